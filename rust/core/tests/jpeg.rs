@@ -2,7 +2,8 @@
 
 mod checks;
 
-use fastscan_core::image::{Decoding, Shrinker, Walker};
+use fastscan_core::image::mask::{Unmeasured, measure_encoded};
+use fastscan_core::image::{Decoding, Shrinker, Walker, probe};
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -86,4 +87,21 @@ fn lanes_change_no_verdict_on_damage() {
         }
     }
     assert!(garbled > 700, "only {garbled} were found garbled");
+}
+
+/// The marker `TEM` has no length. A reader that expects one skips to another frame header.
+#[test]
+fn a_mask_is_never_decoded_at_a_size_that_its_header_does_not_state() {
+    let encoded = |side: u16| {
+        let (mut jpeg, pixels) = (Vec::new(), vec![200; usize::from(side).pow(2)]);
+        Encoder::new(&mut jpeg, 90).encode(&pixels, side, side, ColorType::Luma).unwrap();
+        jpeg
+    };
+    let (small, large) = (encoded(8), encoded(64));
+    let skipped = &small[2..small.len() - 2];
+    let length = (skipped.len() as u16 + 2).to_be_bytes();
+    let jpeg = [&[0xff, 0xd8, 0xff, 0x01], &length[..], skipped, &large[2..]].concat();
+    assert_eq!(probe(&jpeg).size, Some((8, 8)));
+    let measure = measure_encoded(&jpeg, None, &mut Default::default());
+    assert_eq!(measure.err(), Some(Unmeasured::Undecodable));
 }

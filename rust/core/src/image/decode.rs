@@ -5,7 +5,7 @@ use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::probe::{Format, Header, is_oversized};
+use super::probe::{Format, Header, is_oversized, probe};
 use super::{Thumbnail, Walker, bmp, gif, png, webp};
 use crate::limits;
 
@@ -68,12 +68,15 @@ pub(super) fn exceeds_limit(header: Header) -> bool {
 
 /// The luminance of a JPEG, row after row.
 pub(super) fn jpeg_luminance(bytes: &[u8]) -> Option<Vec<u8>> {
+    // In a damaged file, the library may find another size than the one held to the limits.
+    let (width, height) = probe(bytes).size?;
     let options = DecoderOptions::default()
         .set_strict_mode(false)
-        .set_max_width(usize::from(u16::MAX))
-        .set_max_height(usize::from(u16::MAX))
+        .set_max_width(width as usize)
+        .set_max_height(height as usize)
         .jpeg_set_out_colorspace(ColorSpace::Luma);
     guarded(|| JpegDecoder::new_with_options(ZCursor::new(bytes), options).decode().ok())
+        .filter(|pixels| pixels.len() == width as usize * height as usize)
 }
 
 /// The JPEG and WebP libraries do not promise to be free of panics.

@@ -11,7 +11,7 @@ pub fn decode_pixels(bytes: &[u8]) -> Option<((u32, u32), Vec<u8>)> {
     let size = header.size?;
     let (width, count) = (size.0 as usize, size.0 as usize * size.1 as usize);
     if header.format == Format::Jpeg {
-        return jpeg_luminance(bytes).filter(|it| it.len() == count).map(|it| (size, it));
+        return jpeg_luminance(bytes).map(|pixels| (size, pixels));
     }
     let png = dense::open(bytes)?;
     let (mut grey, mut converted, mut pixels) = (Grey::new(&png), Vec::new(), vec![0; count]);
