@@ -1,10 +1,11 @@
 //! Huffman tables, and reading one code at a time.
 
-const LONGEST_CODE: usize = 16;
+pub const LONGEST_CODE: usize = 16;
+pub const WORD_BITS: usize = 57;
 /// Codes up to this length are found by one look-up.
 const SHORT: usize = 9;
 
-/// At least 57 bits from a bit position on, and zeros beyond the data.
+/// At least `WORD_BITS` bits from a bit position on, and zeros beyond the data.
 #[inline(always)]
 pub fn word(data: &[u8], at: u32) -> u64 {
     let byte = (at / 8) as usize;
@@ -110,6 +111,8 @@ impl Table {
         }
     }
 
+    #[cold]
+    #[inline(never)]
     fn decode_long(&self, bits: u32) -> Option<(u32, u32)> {
         let length = SHORT + 1 + self.ends[SHORT + 1..].iter().filter(|it| it.0 <= bits).count();
         let (start, below) = self.ends[length - 1];
@@ -122,8 +125,9 @@ impl Table {
     pub fn difference(&self, data: &[u8], at: u32) -> Option<(i32, u32)> {
         let bits = peek(data, at);
         let (length, size) = self.decode(bits)?;
-        let value = (u64::from(bits << length) << size >> 32) as i32;
-        let negative = value < 1 << size >> 1;
-        Some((value - i32::from(negative) * ((1 << size) - 1), at + length + size))
+        // A number that starts with 0 is negative, and has its bits inverted.
+        let sign = !(bits << length) as i32 >> 31;
+        let magnitude = (u64::from(bits << length ^ sign as u32) << size >> 32) as i32;
+        Some(((magnitude ^ sign) - sign, at + length + size))
     }
 }

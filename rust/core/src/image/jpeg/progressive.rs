@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 
 use super::coded::Coded;
 use super::frame::{Frame, Scan};
-use super::huffman::{Table, number, peek};
+use super::huffman::{LONGEST_CODE, Table, WORD_BITS, number, word};
 use crate::image::Decoding;
 
 #[derive(Default)]
@@ -107,26 +107,61 @@ enum Symbol {
     End { blocks: usize },
 }
 
-impl Band<'_> {
-    #[inline(always)]
-    fn read(&self, at: &mut u32) -> Option<Symbol> {
-        let (length, symbol) = self.table.decode(peek(self.data, *at))?;
-        let (zeros, size) = (symbol / 16, symbol % 16);
-        *at += length + size;
-        if size > 0 || zeros == 15 {
-            return Some(Symbol::Run { zeros, size });
-        }
-        let blocks = (1 << zeros) + number(self.data, *at, zeros) as usize;
-        *at += zeros;
-        Some(Symbol::End { blocks })
+/// A position in the coded data. The next code is cut from the word that was loaded for the one
+/// before it, so that decoding does not wait for a load.
+struct Bits<'a> {
+    data: &'a [u8],
+    at: u32,
+    /// The word at `at`, which may still be on its way.
+    loaded: u64,
+    /// At least `LONGEST_CODE` bits from `at` on.
+    next: u64,
+}
+
+impl<'a> Bits<'a> {
+    fn new(data: &'a [u8], at: u32) -> Self {
+        Self { data, at, loaded: word(data, at), next: word(data, at) }
     }
 
-    fn pass_first(&self, mut at: u32, blocks: &mut [u64]) -> Option<u32> {
-        let mut index = 0;
-        while index < blocks.len() && at <= self.end {
+    #[inline(always)]
+    fn skip(&mut self, count: u32) {
+        self.at += count;
+        let earlier = std::mem::replace(&mut self.loaded, word(self.data, self.at));
+        if count as usize + LONGEST_CODE <= WORD_BITS {
+            self.next = earlier << count;
+        } else {
+            self.wait_for_load();
+        }
+    }
+
+    #[cold]
+    #[inline(always)]
+    fn wait_for_load(&mut self) {
+        self.next = self.loaded;
+    }
+}
+
+impl Band<'_> {
+    /// The next symbol, and the number of its bits.
+    #[inline(always)]
+    fn read(&self, bits: &Bits) -> Option<(Symbol, u32)> {
+        let (length, symbol) = self.table.decode((bits.next >> 32) as u32)?;
+        let (zeros, size) = (symbol / 16, symbol % 16);
+        if size > 0 || zeros == 15 {
+            return Some((Symbol::Run { zeros, size }, length + size));
+        }
+        let blocks = (1 << zeros) + number(self.data, bits.at + length, zeros) as usize;
+        Some((Symbol::End { blocks }, length + zeros))
+    }
+
+    fn pass_first(&self, at: u32, blocks: &mut [u64]) -> Option<u32> {
+        let (mut bits, mut index) = (Bits::new(self.data, at), 0);
+        while index < blocks.len() && bits.at <= self.end {
             let (mut coefficient, mut passed) = (self.first, 1);
             while coefficient <= self.last {
-                match self.read(&mut at)? {
+                let (symbol, length) = self.read(&bits)?;
+                bits.skip(length);
+                match symbol {
                     Symbol::Run { zeros, .. } if coefficient + zeros > self.last => return None,
                     Symbol::Run { zeros, size } => {
                         blocks[index] |= u64::from(size > 0) << (coefficient + zeros);
@@ -137,34 +172,34 @@ impl Band<'_> {
             }
             index += passed;
         }
-        (index == blocks.len()).then_some(at)
+        (index == blocks.len()).then_some(bits.at)
     }
 
     /// Every coefficient that is not zero yet is counted in runs; every other takes one bit.
-    fn pass_refinement(&self, mut at: u32, blocks: &mut [u64]) -> Option<u32> {
+    fn pass_refinement(&self, at: u32, blocks: &mut [u64]) -> Option<u32> {
         let band = u64::MAX << self.first & u64::MAX >> (63 - self.last);
-        let mut ended = 0;
+        let (mut bits, mut ended) = (Bits::new(self.data, at), 0);
         for nonzero in blocks {
-            let (mut open, mut coefficient) = (band & !*nonzero, self.first);
+            let (mut open, mut coefficient, mut unread) = (band & !*nonzero, self.first, 0);
             while ended == 0 && coefficient <= self.last {
-                match self.read(&mut at)? {
-                    Symbol::Run { zeros, size } => {
+                match self.read(&bits)? {
+                    (Symbol::Run { zeros, size }, length) => {
                         open = without_lowest(open, zeros);
                         (open != 0 && size <= 1).then_some(())?;
                         let reached = open.trailing_zeros();
-                        at += reached - coefficient - zeros;
+                        bits.skip(reached + length - zeros - coefficient);
                         *nonzero |= u64::from(size) << reached;
                         (open, coefficient) = (open & (open - 1), reached + 1);
                     }
-                    Symbol::End { blocks } => ended = blocks,
+                    (Symbol::End { blocks }, length) => (ended, unread) = (blocks, length),
                 }
             }
             if ended > 0 {
-                at += (*nonzero & band & u64::MAX << coefficient).count_ones();
+                bits.skip(unread + (*nonzero & band & u64::MAX << coefficient).count_ones());
                 ended -= 1;
             }
-            (at <= self.end).then_some(())?;
+            (bits.at <= self.end).then_some(())?;
         }
-        (ended == 0).then_some(at)
+        (ended == 0).then_some(bits.at)
     }
 }

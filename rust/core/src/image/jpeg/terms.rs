@@ -67,6 +67,7 @@ impl Terms {
     }
 
     /// Reads the first coefficient of the blocks at `starts`, which are all of the scan's.
+    #[inline(never)]
     pub fn read(
         &mut self,
         markers: &Markers,
@@ -92,6 +93,7 @@ impl Terms {
             let places: Vec<_> =
                 (0..own.len()).map(|it| it / across * plane.across + it % across).collect();
             let (mut term, mut until_restart) = (0i16, 0);
+            let (data, table) = (coded.data.as_slice(), member.dc.as_ref());
             for (y, row) in starts.chunks_exact(unit * scan.units.0).enumerate() {
                 let terms = &mut plane.terms[y * down * plane.across..];
                 for (x, starts) in row.chunks_exact(unit).enumerate() {
@@ -101,11 +103,11 @@ impl Terms {
                     until_restart -= 1;
                     for (&at, place) in starts[own.clone()].iter().zip(&places) {
                         let stored = &mut terms[x * across + place];
-                        if let Some(table) = &member.dc {
-                            term = term.wrapping_add(table.difference(&coded.data, at)?.0 as i16);
+                        if let Some(table) = table {
+                            term = term.wrapping_add(table.difference(data, at)?.0 as i16);
                             *stored = term << shift;
                         } else {
-                            *stored |= (number(&coded.data, at, 1) as i16) << shift;
+                            *stored |= (number(data, at, 1) as i16) << shift;
                         }
                     }
                 }
