@@ -60,21 +60,12 @@ fn int_array<'py>(py: Python<'py>, values: Ints, scratch: &mut Vec<i64>) -> Boun
     let count = values.len();
     if count > DECODED_IN_CACHE_UP_TO {
         let mut owned = vec![0; count];
-        decode_into(values, &mut owned);
+        values.decode_into(&mut owned);
         return owned.into_pyarray(py).into_any();
     }
     scratch.resize(scratch.len().max(count), 0);
-    decode_into(values, &mut scratch[..count]);
+    values.decode_into(&mut scratch[..count]);
     PyArray1::from_slice(py, &scratch[..count]).into_any()
-}
-
-fn decode_into(values: Ints, slots: &mut [i64]) {
-    let mut slots = slots.iter_mut();
-    values.visit_all(|value| {
-        if let Some(slot) = slots.next() {
-            *slot = value;
-        }
-    });
 }
 
 #[inline(never)]

@@ -114,6 +114,9 @@ pub fn varints(packed: &[u8]) -> bool {
     };
     let mut fast = Vec::new();
     ints.visit_all(|value| fast.push(value));
+    let mut stored = vec![0; ints.len()];
+    ints.decode_into(&mut stored);
+    assert_eq!(stored, fast);
     assert_eq!((ints.len(), Some(&fast)), (fast.len(), plain.as_ref()));
     true
 }

@@ -310,13 +310,24 @@ impl<'a> Ints<'a> {
 
     /// Visits the values that are left. On long lists it is several times faster than iterating.
     #[inline(always)]
-    pub fn visit_all(mut self, mut visit: impl FnMut(i64)) {
+    pub fn visit_all(self, visit: impl FnMut(i64)) {
+        self.pour_into(visit);
+    }
+
+    /// Stores the values that are left in `slots`, whose length must be their number.
+    #[inline(never)]
+    pub fn decode_into(self, slots: &mut [i64]) {
+        self.pour_into(varints::Slots(slots));
+    }
+
+    #[inline(always)]
+    fn pour_into(mut self, mut sink: impl varints::Sink) {
         if !self.tagged {
             // The count may now be too high, but iterating also stops at the end of the data.
-            self.data = varints::visit_blocks(self.data, &mut visit);
+            self.data = varints::visit_blocks(self.data, &mut sink);
         }
         for value in self {
-            visit(value);
+            sink.add(value);
         }
     }
 }

@@ -127,6 +127,21 @@ mod tests {
         assert_eq!(payload_checksum(b"123456789"), 0xc78a_b0e5);
     }
 
+    /// The library falls back to tables without a word, for example if a feature is not enabled.
+    #[test]
+    fn the_library_uses_the_processors_instructions() {
+        let chosen = crc_fast::get_calculator_target(CrcAlgorithm::Crc32Iscsi);
+        #[cfg(target_arch = "aarch64")]
+        assert_eq!(
+            chosen.starts_with("aarch64-neon-pmull"),
+            std::arch::is_aarch64_feature_detected!("aes"),
+            "{chosen}"
+        );
+        #[cfg(target_arch = "x86_64")]
+        assert_eq!(chosen.contains("pclmulqdq"), is_x86_feature_detected!("pclmulqdq"), "{chosen}");
+        println!("CRC-32C uses {chosen}");
+    }
+
     #[test]
     fn the_table_checksum_equals_the_simd_one() {
         for length in (0..2000u64).map(|n| n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (n % 64)) {

@@ -121,12 +121,7 @@ impl Values {
             (List::Ints(ints), ValueType::Int64) => {
                 // Filling a slice is faster than pushing, which stores the length every time.
                 self.ints.resize(self.count + ints.len(), 0);
-                let mut places = self.ints[self.count..].iter_mut();
-                ints.visit_all(|value| {
-                    if let Some(place) = places.next() {
-                        *place = value;
-                    }
-                });
+                ints.decode_into(&mut self.ints[self.count..]);
             }
             (List::Floats(floats), ValueType::Float32) => match floats.packed() {
                 Some(&[word]) => self.floats.push(f32::from_le_bytes(word)),

@@ -27,6 +27,7 @@ pub struct KeyTable {
     last_seen: Vec<(u64, usize)>,
     records: u64,
     spare: Vec<Feature<'static>>,
+    second_spare: Vec<Feature<'static>>,
 }
 
 impl KeyTable {
@@ -84,9 +85,27 @@ impl KeyTable {
                 }
             },
         )?;
+        if self.count() <= 2 * features.len() && !features.is_sorted_by_key(|&(number, _)| number) {
+            features = self.in_order_of_keys(features);
+        }
         let lists = if info.second_field { self.read_lists(payload) } else { Ok(Vec::new()) };
         let has_malformed_lists = lists.is_err();
         Ok(Entries { features, feature_lists: lists.unwrap_or_default(), has_malformed_lists })
+    }
+
+    /// If every record has its lists in one order, the processor can predict their types.
+    fn in_order_of_keys<'a>(&mut self, features: Vec<Feature<'a>>) -> Vec<Feature<'a>> {
+        let mut ordered: Vec<Feature<'a>> = std::mem::take(&mut self.second_spare);
+        ordered.resize(features.len() + 1, (0, &[]));
+        let mut count = 0;
+        for &(record, index) in &self.last_seen {
+            // No branch depends on which keys are missing.
+            ordered[count] = features[index.min(features.len() - 1)];
+            count += usize::from(record == self.records);
+        }
+        ordered.truncate(count);
+        self.second_spare = emptied(features);
+        ordered
     }
 
     fn read_lists<'a>(&mut self, payload: &'a [u8]) -> Result<Vec<FeatureList<'a>>, Malformed> {
@@ -100,9 +119,14 @@ impl KeyTable {
     }
 
     #[inline(always)]
-    pub fn recycle(&mut self, Entries { mut features, .. }: Entries) {
-        features.clear();
-        // Collecting keeps the allocation, and ends the borrow of the payload.
-        self.spare = features.into_iter().map(|(number, _)| (number, &[][..])).collect();
+    pub fn recycle(&mut self, entries: Entries) {
+        self.spare = emptied(entries.features);
     }
+}
+
+/// Collecting keeps the allocation, and ends the borrow of the payload.
+#[inline(always)]
+fn emptied(mut features: Vec<Feature>) -> Vec<Feature<'static>> {
+    features.clear();
+    features.into_iter().map(|(number, _)| (number, &[][..])).collect()
 }
