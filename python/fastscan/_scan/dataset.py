@@ -15,7 +15,7 @@ from fastscan._results.files import Location
 from fastscan._results.record import Record
 from fastscan._scan.damage import HEADER_BYTES, describe_damage
 from fastscan._scan.key_patterns import as_list, expand_keys, matches
-from fastscan._scan.records import new_fetcher, record_of
+from fastscan._scan.records import new_fetcher, record_of, set_fields
 from fastscan._scan.scanner import Scanner, settings_json
 from fastscan._scan.tally import text
 from fastscan._words import counted, printable, shell_word, undashed
@@ -64,9 +64,11 @@ class Dataset(Sequence[Item]):
         fetchers = self._fetchers
         group = self._layouts_of_file[self._index.locate(index)[0]] if len(fetchers) > 1 else 0
         item = fetchers[group].listed(self._index, index)
-        if type(item) is bytes:
-            return item
-        return record_of(item, "" if type(item) is dict else self.location(index).path)
+        if type(item) is dict:
+            # As in `record_of`, whose call would slow a small record down noticeably.
+            set_fields(record := object.__new__(Record), item)
+            return record
+        return item if type(item) is bytes else record_of(item, self.location(index).path)
 
     def __getitems__(self, indices: Iterable[SupportsIndex]) -> list[Item]:
         """The records at several indices. PyTorch's `DataLoader` reads a batch with it."""

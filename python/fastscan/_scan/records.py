@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     Keys = str | Iterable[str] | None
     CursorItem = dict[str, Any] | tuple[dict[str, Any], bytes | None] | str
 
-_set_fields = vars(Frozen)["__dict__"].__set__
+set_fields = vars(Frozen)["__dict__"].__set__
 
 
 class OtherPayload(Record):
@@ -169,7 +169,7 @@ def record_of(item: CursorItem, path: str) -> Record:
     if type(item) is not dict:
         return valid_record(path, _convert(item))
     record = object.__new__(Record)
-    _set_fields(record, item)
+    set_fields(record, item)
     return record
 
 
@@ -189,7 +189,7 @@ def iterate(
             if type(item) is dict:
                 # As `Record(**item)`, which would take a fifth of a small record's time.
                 record = new(Record)
-                _set_fields(record, item)
+                set_fields(record, item)
                 yield record
                 continue
             try:

@@ -12,7 +12,8 @@ use tfrecord::frame::{Damage, DamageKind, HEADER_BYTES, TRAILER_BYTES, parse_hea
 use tfrecord::source::read_exact_at;
 
 use super::fields::Fields;
-use super::index::{Index, changed};
+use super::index::Index;
+use super::open_file::changed;
 use crate::errors::{self, to_json};
 use crate::outcome::new_job;
 
@@ -66,8 +67,8 @@ impl Fetcher {
         let open = index.open(py, file).map_err(unreadable)?;
         let item = self.fetch(path, |batch| {
             let frame = batch.space_for_frame(length);
-            let outcome = read_exact_at(&open, offset, frame);
-            index.confirm_unchanged(file)?;
+            let outcome = read_exact_at(&open.file, offset, frame);
+            open.confirm_unchanged()?;
             outcome?;
             // The checksum also tells of a change that left the file's size and time as they were.
             if !frame.ends_with(&checksum) {

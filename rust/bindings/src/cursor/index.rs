@@ -1,10 +1,8 @@
 //! The records of local files, numbered across the files, and the means to read any of them.
 
-use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::UNIX_EPOCH;
 
 use fastscan_core::scan::{Job, Listed, Listing, ListingError, Offsets, Run};
 use pyo3::exceptions::PyIndexError;
@@ -12,6 +10,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 
+use super::open_file::{OpenFile, Stamp, stamp_of};
 use crate::errors::{self, to_json};
 use crate::inputs::{Described, Inputs};
 use crate::outcome::new_job;
@@ -20,23 +19,11 @@ use crate::run::run;
 /// No more files than this stay open between reads, however many there are.
 const OPEN_FILES: usize = 16;
 
-/// A file's size, and when it was last written, in nanoseconds.
-type Stamp = (u64, u128);
 /// The path to show, the path to open whatever the working directory is, and the file's stamp.
 type SavedFile = (Py<PyAny>, PathBuf, Stamp);
 type SavedRun<Entries> = (u32, u64, u64, Entries);
 type Saved<'a, 'py> = (&'a Vec<SavedFile>, Vec<SavedRun<Bound<'py, PyBytes>>>);
-type OpenFiles = [Option<(u32, Arc<File>)>; OPEN_FILES];
-
-fn stamp_of(path: &Path) -> io::Result<Stamp> {
-    let metadata = fs::metadata(path)?;
-    let written = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
-    Ok((metadata.len(), written.as_nanos()))
-}
-
-pub fn changed() -> io::Error {
-    io::Error::other("it changed after it was indexed; call fastscan.dataset again")
-}
+type OpenFiles = [Option<(u32, Arc<OpenFile>)>; OPEN_FILES];
 
 #[pyclass(module = "fastscan._core", frozen)]
 pub struct Index {
@@ -151,20 +138,15 @@ impl Index {
         &self.files[file as usize].0
     }
 
-    pub fn open(&self, py: Python<'_>, file: u32) -> io::Result<Arc<File>> {
+    pub fn open(&self, py: Python<'_>, file: u32) -> io::Result<Arc<OpenFile>> {
         let slots = || self.open.lock().unwrap_or_else(PoisonError::into_inner);
         let slot = file as usize % OPEN_FILES;
         if let Some((_, open)) = slots()[slot].as_ref().filter(|(held, _)| *held == file) {
             return Ok(Arc::clone(open));
         }
-        let open = Arc::new(py.detach(|| File::open(&self.files[file as usize].1))?);
+        let (_, path, stamp) = &self.files[file as usize];
+        let open = Arc::new(py.detach(|| OpenFile::new(path, *stamp))?);
         slots()[slot] = Some((file, Arc::clone(&open)));
         Ok(open)
-    }
-
-    /// Looks at the path and not at the open file, so that a replaced file is noticed too.
-    pub fn confirm_unchanged(&self, file: u32) -> io::Result<()> {
-        let (_, path, stamp) = &self.files[file as usize];
-        if stamp_of(path)? == *stamp { Ok(()) } else { Err(changed()) }
     }
 }

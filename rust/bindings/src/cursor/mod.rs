@@ -5,6 +5,7 @@ mod fields;
 mod file;
 mod index;
 mod message;
+mod open_file;
 mod values;
 
 use std::sync::{Arc, Mutex, PoisonError};

@@ -7,7 +7,7 @@ use super::boxes::Corners;
 use super::keys::{Layouts, Resolved, UNUSED};
 use super::slots::Slots;
 use super::{Role, Watched};
-use tfrecord::example::{List, Malformed, PayloadInfo, Quirks};
+use tfrecord::example::{List, Malformed, PayloadInfo, Quirks, for_each_feature_list};
 
 /// What a record calls its image.
 #[derive(Clone, Copy)]
@@ -126,6 +126,19 @@ impl<'a> View<'a> {
     #[inline]
     pub fn other_features(&self) -> impl Iterator<Item = &'a [u8]> {
         self.slots.with_unknown(self.layout.map_or(0, |layout| layout.other_keys), self.payload)
+    }
+
+    #[inline]
+    pub fn is_sequence(&self) -> bool {
+        let mut lists = 0;
+        self.info.second_field
+            && for_each_feature_list(self.payload, |_, _| lists += 1).is_ok()
+            && lists > 0
+    }
+
+    #[inline]
+    pub fn is_image(&self) -> bool {
+        self.layout_index.is_some() && (self.has_box_keys() || !self.is_sequence())
     }
 
     pub fn has_box_keys(&self) -> bool {

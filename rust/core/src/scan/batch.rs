@@ -5,9 +5,9 @@ use std::io;
 use std::ops::Range;
 
 use super::cursor::Cursor;
-use crate::layout::{Layouts, Name};
+use crate::layout::{Layouts, Name, Slots, View};
 use crate::message::is_another_type;
-use crate::summary::{Place, Record, Scratch, Text};
+use crate::summary::Text;
 use tfrecord::example::{Entry, List, for_each_entry, for_each_feature_list};
 use tfrecord::frame::{Damage, Frame, HEADER_BYTES};
 
@@ -42,7 +42,7 @@ pub struct Batch {
     entries: Vec<(Span, Span)>,
     bytes: Vec<u8>,
     names: Vec<u8>,
-    scratch: Scratch,
+    slots: Slots,
 }
 
 /// An order in which most comparisons need not look at the bytes.
@@ -161,7 +161,7 @@ impl Batch {
 
     /// `held_at` is where the batch has the whole payload. Otherwise the wanted parts are copied.
     fn keep(&mut self, frame: Frame, layouts: &Layouts, held_at: Option<usize>) -> BatchRecord {
-        let Self { wanted, entries, bytes, names, scratch, .. } = self;
+        let Self { wanted, entries, bytes, names, slots, .. } = self;
         let Frame { record, offset, .. } = frame;
         let payload = frame.payload();
         let is_wanted = |key: &[u8]| {
@@ -205,10 +205,8 @@ impl Batch {
             feature_lists.clear();
         }
 
-        let seen =
-            Record::without_masks(Place { file: 0, offset, record }, payload, layouts, scratch);
-        let seen = seen.as_ref().ok();
-        let name = seen.and_then(|parsed| match parsed.view.name() {
+        let view = View::parse(payload, layouts, slots).ok();
+        let name = view.as_ref().and_then(|view| match view.name() {
             Name::Text(text) => Some(store(names, Text::cut(text))),
             other => Text::of_name(other).map(|text| store(names, text.as_bytes())),
         });
@@ -218,9 +216,7 @@ impl Batch {
             record,
             offset,
             length: payload.len(),
-            layout: seen
-                .filter(|parsed| parsed.is_image())
-                .and_then(|parsed| parsed.view.layout_index),
+            layout: view.filter(View::is_image).and_then(|view| view.layout_index),
             is_example: info.is_ok(),
             name,
             entries: first..entries.len(),

@@ -6,7 +6,7 @@ use crate::image::mask::{Measure, SparseMeasurer, Unmeasured, measure_encoded, m
 use crate::image::{Header, probe};
 use crate::layout::{Corners, Ids, Layouts, OVERSHOOT, Role, Slots, View, looks_like_pixels};
 use crate::limits;
-use tfrecord::example::{Bytes, Floats, List, Malformed, for_each_feature_list};
+use tfrecord::example::{Bytes, Floats, List, Malformed};
 
 /// A worker's buffers. With them, reading a record allocates nothing.
 #[derive(Default)]
@@ -210,16 +210,13 @@ impl<'a> Record<'a> {
     /// Whether the payload has feature lists, which makes it a `SequenceExample`.
     #[inline]
     pub fn is_sequence(&self) -> bool {
-        let mut lists = 0;
-        self.view.info.second_field
-            && for_each_feature_list(self.view.payload, |_, _| lists += 1).is_ok()
-            && lists > 0
+        self.view.is_sequence()
     }
 
     /// Whether the record is one image in a known layout. A sequence's context is not.
     #[inline]
     pub fn is_image(&self) -> bool {
-        self.view.layout_index.is_some() && (self.view.has_box_keys() || !self.is_sequence())
+        self.view.is_image()
     }
 
     #[cold]
