@@ -5,11 +5,40 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::classes::Class;
 use super::picture::{ExportedObject, ExportedPicture};
 use super::pixels::rounded;
+
+#[derive(Serialize)]
+struct Image {
+    id: u64,
+    file_name: String,
+    width: u32,
+    height: u32,
+}
+
+#[derive(Serialize)]
+struct Annotation<'a> {
+    id: u64,
+    image_id: u64,
+    category_id: i64,
+    bbox: [f64; 4],
+    area: f64,
+    iscrowd: u8,
+    segmentation: Segmentation<'a>,
+    #[serde(flatten)]
+    keypoints: Option<Value>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Segmentation<'a> {
+    None([(); 0]),
+    Mask { size: [u32; 2], counts: &'a str },
+}
 
 pub fn write(path: &Path, pictures: &[ExportedPicture], classes: &[Class]) -> io::Result<()> {
     // Source ids are kept if they can be, since a model's detections refer to them.
@@ -19,7 +48,8 @@ pub fn write(path: &Path, pictures: &[ExportedPicture], classes: &[Class]) -> io
         _ => (number, picture),
     });
     let images = numbered.clone().map(|(id, picture)| {
-        json!({"id": id, "file_name": picture.file_name(), "width": picture.size.0, "height": picture.size.1})
+        let (width, height) = picture.size;
+        Image { id, file_name: picture.file_name(), width, height }
     });
     let objects = numbered
         .flat_map(|(id, picture)| picture.objects.iter().map(move |own| (id, picture.size, own)));
@@ -27,7 +57,7 @@ pub fn write(path: &Path, pictures: &[ExportedPicture], classes: &[Class]) -> io
         annotation(id, image, size, object, &classes[object.class])
     });
 
-    let mut file = BufWriter::new(File::create_new(path)?);
+    let mut file = BufWriter::with_capacity(256 << 10, File::create_new(path)?);
     file.write_all(br#"{"info":{},"licenses":[]"#)?;
     write_list(&mut file, "categories", classes.iter().map(category))?;
     write_list(&mut file, "images", images)?;
@@ -40,7 +70,7 @@ pub fn write(path: &Path, pictures: &[ExportedPicture], classes: &[Class]) -> io
 fn write_list(
     file: &mut impl Write,
     key: &str,
-    all: impl Iterator<Item = Value>,
+    all: impl Iterator<Item: Serialize>,
 ) -> io::Result<()> {
     write!(file, ",\n\"{key}\":[")?;
     for (at, entry) in all.enumerate() {
@@ -70,36 +100,36 @@ fn category(class: &Class) -> Value {
     entry
 }
 
-fn annotation(
+fn annotation<'a>(
     id: u64,
-    image: u64,
+    image_id: u64,
     size: (u32, u32),
-    object: &ExportedObject,
+    object: &'a ExportedObject,
     class: &Class,
-) -> Value {
+) -> Annotation<'a> {
     let ExportedObject { corners: [xmin, ymin, xmax, ymax], extra, .. } = object;
     let (width, height) = (rounded(xmax - xmin), rounded(ymax - ymin));
     let area = extra.area.map(f64::from).or(extra.mask.as_ref().map(|mask| mask.area as f64));
-    let mut entry = json!({
-        "id": id,
-        "image_id": image,
-        "category_id": class.id,
-        "bbox": [xmin, ymin, width, height],
-        "area": rounded(area.unwrap_or(width * height)),
-        "iscrowd": u8::from(extra.crowd),
-        "segmentation": [],
-    });
-    if let Some(mask) = &extra.mask {
-        entry["segmentation"] = json!({"size": [size.1, size.0], "counts": mask.counts});
-    }
-    if !class.keypoints.is_empty() {
+    let keypoints = (!class.keypoints.is_empty()).then(|| {
         let triples = (0..class.keypoints.len()).flat_map(|at| {
             let ([x, y], visibility) =
                 extra.keypoints.get(at).copied().flatten().unwrap_or_default();
             [json!(x), json!(y), json!(visibility)]
         });
-        entry["keypoints"] = triples.collect();
-        entry["num_keypoints"] = extra.keypoints.iter().flatten().count().into();
+        let labelled = extra.keypoints.iter().flatten().count();
+        json!({"keypoints": triples.collect::<Value>(), "num_keypoints": labelled})
+    });
+    Annotation {
+        id,
+        image_id,
+        category_id: class.id,
+        bbox: [*xmin, *ymin, width, height],
+        area: rounded(area.unwrap_or(width * height)),
+        iscrowd: extra.crowd.into(),
+        segmentation: match &extra.mask {
+            Some(mask) => Segmentation::Mask { size: [size.1, size.0], counts: &mask.counts },
+            None => Segmentation::None([]),
+        },
+        keypoints,
     }
-    entry
 }

@@ -6,7 +6,7 @@ use super::Target;
 use super::picture::valid;
 use super::pixels::upright_point;
 use super::problems::{Note, Problem, Report};
-use super::rle::{self, Rle};
+use super::rle::{self, MaskEncoder, Rle};
 use crate::orientation::Orientation;
 use fastscan_core::image::STORED_FRAME_KEY;
 use fastscan_core::image::mask::decode_pixels;
@@ -158,6 +158,7 @@ impl<'a> Extras<'a> {
         &self,
         index: usize,
         corners: [f64; 4],
+        masks: &mut MaskEncoder,
         report: &mut Report,
     ) -> (Extra, Vec<String>) {
         let is_set = |flags: &[f32]| flags.get(index).is_some_and(|&flag| flag > 0.0);
@@ -181,15 +182,23 @@ impl<'a> Extras<'a> {
             difficult: is_set(&self.difficult),
             truncated: is_set(&self.truncated),
             area: self.areas.get(index).copied().filter(is_in_pixels),
-            mask: self.mask(index, report).map(Box::new),
+            mask: self.mask(index, masks, report).map(Box::new),
             keypoints: own.clone().map(keypoint).collect(),
         };
         (extra, own.clone().map(name).collect())
     }
 
-    fn mask(&self, index: usize, report: &mut Report) -> Option<Rle> {
+    fn mask(&self, index: usize, encoder: &mut MaskEncoder, report: &mut Report) -> Option<Rle> {
         let decoded = match &self.masks {
-            Masks::Encoded(all) => decode_pixels(all.get(index).filter(|mask| !mask.is_empty())?),
+            Masks::Encoded(all) => {
+                let mask = all.get(index).filter(|mask| !mask.is_empty())?;
+                if self.orientation == Orientation::UPRIGHT
+                    && let Some(encoded) = encoder.encode_from_runs(mask, self.size)
+                {
+                    return Some(encoded);
+                }
+                decode_pixels(mask)
+            }
             Masks::Planes(values, size) => {
                 let count = size.0 as usize * size.1 as usize;
                 let plane = values.slice(index * count, count);

@@ -13,6 +13,7 @@ mod voc;
 mod yolo;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -28,6 +29,7 @@ use fastscan_core::summary::{Place, Record, Scratch, Text};
 use names::Stems;
 use picture::ExportedPicture;
 use problems::{Note, Position, Problem, Report};
+use rle::MaskEncoder;
 use tfrecord::frame::Item;
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -82,12 +84,23 @@ pub struct Exported {
     pub unwritten_keys: BTreeSet<Text>,
 }
 
+/// Handing over each record alone would keep the threads waking each other.
+const BATCH_RECORDS: usize = 256;
+const BATCH_BYTES: usize = 1 << 20;
+
 struct Task {
     split: usize,
     place: Place,
     stem: String,
     renamed: bool,
-    payload: Vec<u8>,
+    /// Where the record is in its batch's `payloads`.
+    payload: Range<usize>,
+}
+
+#[derive(Default)]
+struct Batch {
+    tasks: Vec<Task>,
+    payloads: Vec<u8>,
 }
 
 struct Exporter<'a> {
@@ -171,7 +184,7 @@ impl Exporter<'_> {
         // Only workers hold the receiver, so that sending fails once they have all failed.
         let receivers = std::iter::repeat_n(Arc::new(Mutex::new(receiver)), self.job.threads);
         let (read, done) = std::thread::scope(|scope| {
-            let spawn = |tasks: Arc<_>| scope.spawn(move || self.work(&tasks));
+            let spawn = |batches: Arc<_>| scope.spawn(move || self.work(&batches));
             let workers: Vec<_> = receivers.map(spawn).collect();
             let read = self.hand_out(inputs, sender);
             (read, workers.into_iter().map(parallel::join).collect::<Vec<_>>())
@@ -189,8 +202,9 @@ impl Exporter<'_> {
     }
 
     /// Names are given here, in order, so that they do not depend on the threads.
-    fn hand_out(&self, inputs: &[Input], tasks: SyncSender<Task>) -> Result<(), RewriteError> {
-        let mut scratch = Scratch::default();
+    fn hand_out(&self, inputs: &[Input], batches: SyncSender<Batch>) -> Result<(), RewriteError> {
+        let (mut scratch, mut batch) = (Scratch::default(), Batch::default());
+        let send = |batch| batches.send(batch).map_err(|_| io::Error::other("stopped"));
         for (split, Split { inputs: files, .. }) in self.plan.splits.iter().enumerate() {
             let mut stems = Stems::default();
             for &file in files {
@@ -208,30 +222,56 @@ impl Exporter<'_> {
                         locked(&self.report).problem(place, None, Problem::NotExample);
                         return Ok(());
                     };
+                    // A record that is left out must not use up a name.
+                    if let Err(problem) = picture::require_exportable(&record) {
+                        locked(&self.report).problem(place, None, problem);
+                        return Ok(());
+                    }
                     let (stem, renamed) = stems.claim(record.view.name());
-                    let task = Task { split, place, stem, renamed, payload: payload.to_vec() };
-                    tasks.send(task).map_err(|_| RewriteError::Write(io::Error::other("stopped")))
+                    let start = batch.payloads.len();
+                    batch.payloads.extend_from_slice(payload);
+                    let payload = start..batch.payloads.len();
+                    batch.tasks.push(Task { split, place, stem, renamed, payload });
+                    if batch.tasks.len() >= BATCH_RECORDS || batch.payloads.len() >= BATCH_BYTES {
+                        send(std::mem::take(&mut batch))?;
+                    }
+                    Ok::<_, RewriteError>(())
                 })?;
             }
         }
-        Ok(())
+        Ok(send(batch)?)
     }
 
-    fn work(&self, tasks: &Mutex<Receiver<Task>>) -> io::Result<Vec<(usize, ExportedPicture)>> {
+    fn work(&self, batches: &Mutex<Receiver<Batch>>) -> io::Result<Vec<(usize, ExportedPicture)>> {
         let (mut pictures, mut scratch, mut report) =
             (Vec::new(), Scratch::default(), Report::default());
-        for task in std::iter::from_fn(|| locked(tasks).recv().ok()) {
-            let Task { split, place, stem, renamed, payload } = task;
-            let layouts = self.job.context.layouts_of(place.file);
-            let record = Record::without_masks(place, &payload, layouts, &mut scratch)
-                .map_err(|_| io::Error::other("a record that was parsed once fails to parse"))?;
-            match ExportedPicture::of(&record, stem, self.plan, &self.classes, &mut report) {
-                Ok((picture, bytes)) => {
-                    names::write_new(&self.image_folders[split].join(picture.file_name()), bytes)?;
-                    report.log.count_note(Note::Renamed, renamed.into());
-                    pictures.push((split, picture));
+        let mut masks = MaskEncoder::default();
+        for Batch { tasks, payloads } in std::iter::from_fn(|| locked(batches).recv().ok()) {
+            for Task { split, place, stem, renamed, payload } in tasks {
+                let layouts = self.job.context.layouts_of(place.file);
+                let record =
+                    Record::without_masks(place, &payloads[payload], layouts, &mut scratch)
+                        .map_err(|_| {
+                            io::Error::other("a record that was parsed once fails to parse")
+                        })?;
+                match ExportedPicture::of(
+                    &record,
+                    stem,
+                    self.plan,
+                    &self.classes,
+                    &mut masks,
+                    &mut report,
+                ) {
+                    Ok((picture, bytes)) => {
+                        names::write_new(
+                            &self.image_folders[split].join(picture.file_name()),
+                            bytes,
+                        )?;
+                        report.log.count_note(Note::Renamed, renamed.into());
+                        pictures.push((split, picture));
+                    }
+                    Err(problem) => report.problem(place, None, problem),
                 }
-                Err(problem) => report.problem(place, None, problem),
             }
         }
         locked(&self.report).merge(report);

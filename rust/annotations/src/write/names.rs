@@ -77,6 +77,21 @@ fn is_reserved(stem: &str) -> bool {
 
 /// Equal for names that some file system takes for one.
 fn folded(stem: &str) -> String {
+    if stem.is_ascii() { stem.to_ascii_lowercase() } else { folded_as_unicode(stem) }
+}
+
+fn folded_as_unicode(stem: &str) -> String {
     let lower = stem.nfkd().flat_map(char::to_lowercase);
     lower.flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfkd().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ascii_folds_as_it_does_in_unicode() {
+        let ascii: String = (0..128u8).map(char::from).collect();
+        assert_eq!(folded(&ascii), folded_as_unicode(&ascii));
+    }
 }

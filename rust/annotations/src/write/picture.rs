@@ -7,10 +7,11 @@ use super::classes::{Classes, Label};
 use super::extras::{Extra, Extras};
 use super::pixels::upright_point;
 use super::problems::{Note, Problem, Report};
+use super::rle::MaskEncoder;
 use super::{Plan, Target, locked, voc};
 use crate::impossible_box::ImpossibleBox;
 use crate::orientation::Orientation;
-use fastscan_core::image::{Format, Integrity, integrity};
+use fastscan_core::image::{Format, Header, Integrity, integrity};
 use fastscan_core::layout::{Corners, Role};
 use fastscan_core::summary::{Place, Record, Text};
 use tfrecord::example::List;
@@ -44,12 +45,10 @@ impl ExportedPicture {
         stem: String,
         plan: &Plan,
         classes: &Mutex<Classes>,
+        masks: &mut MaskEncoder,
         report: &mut Report,
     ) -> Result<(Self, &'a [u8]), Problem> {
-        let (bytes, header) =
-            record.image.filter(|image| !image.0.is_empty()).ok_or(Problem::NoImage)?;
-        let stored = record.size.filter(|_| header.format.is_image()).ok_or(Problem::NotAnImage)?;
-        require_whole_objects(record)?;
+        let StoredImage { bytes, header, size: stored } = require_exportable(record)?;
         let (place, orientation) = (
             record.place,
             Orientation::from_exif(fastscan_core::image::orientation(bytes, header).unwrap_or(1)),
@@ -63,6 +62,7 @@ impl ExportedPicture {
 
         let extras = Extras::of(record, plan.target, orientation, size, report);
         let mut objects = Vec::with_capacity(record.count);
+        let mut labels = Vec::with_capacity(record.count);
         for (index, (&given, (id, text))) in record.boxes.iter().zip(record.classes()).enumerate() {
             let in_pixels = record.in_pixels() || wrongly_in_pixels;
             let relative = if in_pixels { given.normalised(stored) } else { given };
@@ -76,13 +76,32 @@ impl ExportedPicture {
             };
             report.log.count_note(Note::Clipped, (!relative.is_valid()).into());
             let label = label_of(id, text, plan, place.file, report);
-            let (extra, keypoint_names) = extras.take(index, corners, report);
-            let class = locked(classes).add(label, keypoint_names);
-            objects.push(ExportedObject { class, corners, extra });
+            let (extra, keypoint_names) = extras.take(index, corners, masks, report);
+            labels.push((label, keypoint_names));
+            objects.push(ExportedObject { class: 0, corners, extra });
+        }
+        // The threads share this lock, so it is taken once for all boxes.
+        let mut classes = locked(classes);
+        for (object, (label, keypoint_names)) in objects.iter_mut().zip(labels) {
+            object.class = classes.add(label, keypoint_names);
         }
         let id = numeric_source_id(record);
         Ok((Self { place, stem, format: header.format, size, id, objects }, bytes))
     }
+}
+
+pub struct StoredImage<'a> {
+    bytes: &'a [u8],
+    header: Header,
+    size: (u32, u32),
+}
+
+pub fn require_exportable<'a>(record: &Record<'a>) -> Result<StoredImage<'a>, Problem> {
+    let (bytes, header) =
+        record.image.filter(|image| !image.0.is_empty()).ok_or(Problem::NoImage)?;
+    let size = record.size.filter(|_| header.format.is_image()).ok_or(Problem::NotAnImage)?;
+    require_whole_objects(record)?;
+    Ok(StoredImage { bytes, header, size })
 }
 
 /// Otherwise a box could get another's class, or an image could pass for background.

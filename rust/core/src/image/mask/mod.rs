@@ -13,7 +13,7 @@ pub use dense::measure_png_densely;
 pub use measure::Measure;
 pub use pixels::decode_pixels;
 pub use semantic::{PixelCounts, count_values};
-pub use sparse::SparseMeasurer;
+pub use sparse::{SparseMeasurer, Stretch};
 
 use super::decode::{exceeds_limit, jpeg_luminance};
 use super::probe::{Format, Header, Integrity, integrity, is_oversized, probe};

@@ -22,9 +22,9 @@ const PAETH: u8 = 4;
 
 /// Pixels of one value, up to the column `end`.
 #[derive(Clone, Copy)]
-struct Stretch {
-    end: u32,
-    value: u8,
+pub struct Stretch {
+    pub end: u32,
+    pub value: u8,
 }
 
 /// Buffers that are reused from mask to mask.
@@ -39,17 +39,42 @@ pub struct SparseMeasurer {
 impl SparseMeasurer {
     /// `None` leaves the verdict to the general decoder: the mask is dense, unusual or broken.
     pub fn measure(&mut self, png: &[u8], object: Option<Corners>) -> Option<Measure> {
+        let mut measure = Measure::new(self.inflate(png)?, object);
+        let mut row = Row::BLANK;
+        self.unfilter(measure.size, |y, new_row| {
+            if let Some(stretches) = new_row {
+                row = foreground_of(stretches, &measure);
+            }
+            measure.add_row(y, &row);
+        })?;
+        Some(measure)
+    }
+
+    /// Visits each row that may differ from the one above it. `None` is as for `measure`.
+    pub fn for_each_new_row(
+        &mut self,
+        png: &[u8],
+        mut visit: impl FnMut(u32, &[Stretch]),
+    ) -> Option<()> {
+        let size = self.inflate(png)?;
+        self.unfilter(size, |y, new_row| {
+            if let Some(stretches) = new_row {
+                visit(y, stretches);
+            }
+        })
+    }
+
+    /// Returns the width and the height.
+    fn inflate(&mut self, png: &[u8]) -> Option<(u32, u32)> {
         let (width, height) = size(png).filter(|&size| fits_libpng(size))?;
-        let mut measure = Measure::new((width, height), object);
-        if measure.pixels() > limits::PIXELS {
+        if u64::from(width) * u64::from(height) > limits::PIXELS {
             return None;
         }
         let filtered = (width + 1) * height;
         let budget = filtered as usize / LEAST_RATIO + SHORT_STREAM;
         self.gather_stream(png, budget.min(MOST_RUNS))?;
         self.inflater.inflate(&self.stream, filtered, (2 * budget).min(MOST_RUNS))?;
-        self.unfilter(&mut measure)?;
-        Some(measure)
+        Some((width, height))
     }
 
     fn gather_stream(&mut self, png: &[u8], longest: usize) -> Option<()> {
@@ -74,10 +99,16 @@ impl SparseMeasurer {
         None
     }
 
-    fn unfilter(&mut self, measure: &mut Measure) -> Option<()> {
-        let (width, height) = measure.size;
+    /// Visits rows in order, with `None` for one that repeats the row above it. Of several blank
+    /// rows, it may visit only the first.
+    #[inline]
+    fn unfilter(
+        &mut self,
+        (width, height): (u32, u32),
+        mut visit: impl FnMut(u32, Option<&[Stretch]>),
+    ) -> Option<()> {
         let blank = Stretch { end: width, value: 0 };
-        let (mut runs, mut row) = (&self.inflater.runs[..], Row::BLANK);
+        let mut runs = &self.inflater.runs[..];
         self.above.clear();
         self.above.push(blank);
         let mut y = 0;
@@ -90,10 +121,11 @@ impl SparseMeasurer {
             }
             let all_zero = runs.first().is_none_or(|run| run.start >= first_pixel + width);
             match filter {
-                UP | PAETH if all_zero => {}
+                UP | PAETH if all_zero => visit(y, None),
                 NONE | SUB if all_zero => {
                     self.above.truncate(1);
-                    (self.above[0], row) = (blank, Row::BLANK);
+                    self.above[0] = blank;
+                    visit(y, Some(&self.above));
                     // Every row before the next run is blank too.
                     y = runs.first().map_or(height, |run| run.start / (width + 1)) - 1;
                 }
@@ -110,11 +142,10 @@ impl SparseMeasurer {
                         width,
                     );
                     std::mem::swap(&mut self.above, &mut self.current);
-                    row = foreground_of(&self.above, measure);
+                    visit(y, Some(&self.above));
                 }
                 _ => return None,
             }
-            measure.add_row(y, &row);
             y += 1;
         }
         Some(())
