@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from fastscan._check.options import CheckOptions
 from fastscan._cli import check, shared
 from fastscan._commands.show import run as show
+from fastscan._commands.show.options import ShowOptions
 from fastscan._commands.show.select import Selection
 from fastscan._errors import UsageError
 from fastscan._render.features import VALUES_IN_A_LINE
@@ -95,7 +96,7 @@ def run(options: argparse.Namespace) -> bool:
         only=options.only,
         without=options.without,
     )
-    request = show.ShowOptions(
+    request = ShowOptions(
         paths=options.paths,
         selection=selection,
         label_map=options.label_map,

@@ -3,59 +3,76 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, cast
 
-from fastscan import _core
-from fastscan._commands.show.images import ending_for, write_images
+from fastscan._commands.show.options import ShowOptions
 from fastscan._commands.show.payloads import ExampleProbe
+from fastscan._commands.show.pictures import (
+    draw_pair,
+    draw_record,
+    read_twin,
+    stems_of,
+    write_pictures,
+)
 from fastscan._commands.show.select import Selection, select
-from fastscan._errors import InputError, UsageError
-from fastscan._files.output.single_file import write_file
+from fastscan._errors import FastscanError, UsageError
 from fastscan._files.store import Input
 from fastscan._formats.labels.discovery import label_map_for
 from fastscan._formats.labels.names import Names
-from fastscan._results.annotations import Annotations
-from fastscan._results.files import Damage, Location
-from fastscan._results.frozen import Frozen
-from fastscan._results.record import Record
+from fastscan._results.files import Damage
 from fastscan._results.show import ShownDamage, ShownRecord
-from fastscan._scan.box_formats import BoxFormat
 from fastscan._scan.damage import not_an_example
 from fastscan._scan.describe import describe, describe_boxes
 from fastscan._scan.messages import describe_payload
-from fastscan._scan.records import OtherPayload, RecordReader, annotations_of
+from fastscan._scan.records import OtherPayload, annotations_of
 from fastscan._scan.scanner import Scanner
 from fastscan._scan.selection import read_subset
-from fastscan._words import counted, listed, printable, without_shared_folders
+from fastscan._words import counted, listed
 
 if TYPE_CHECKING:
-    from fastscan._check.options import CheckOptions
+    pass
 
-_NO_IMAGE_INSIDE = "nothing was written, as the record holds no image"
+Item = ShownRecord | ShownDamage | str
+
+# A picture can take hundreds of megabytes while it is drawn.
+_MOST_PICTURES_AT_ONCE = 4
 _STRAY = "this record is not an Example, although others in the dataset are"
-_NO_IMAGE = "nothing was written, as no image was found; --key image=KEY names its key"
 
 
-class ShowOptions(Frozen):
-    paths: list[str]
-    selection: Selection
-    label_map: str | None
-    out: str | None
-    raw: bool
-    box_format: BoxFormat | None
-    most_values: int
-    most_fields: int
-    most_repeats: int
-    """These two limit a message of another type than Example."""
-    boxes: bool
-    check: CheckOptions | None
-    """Selects the rules whose hits are wanted."""
+def run(scanner: Scanner, options: ShowOptions) -> Iterator[Item]:
+    """Each match as soon as it is ready, and at the end any remark on the search."""
+    items = _items(scanner, options)
+    if options.out is None:
+        return cast("Iterator[Item]", items)
+    return _finished(items, min(scanner.threads, _MOST_PICTURES_AT_ONCE))
 
 
-def run(scanner: Scanner, options: ShowOptions) -> Iterator[ShownRecord | ShownDamage | str]:
-    """Each match as soon as it is found, and at the end any remark on the search."""
+def _finished(items: Iterator[Item | Callable[[], Item]], threads: int) -> Iterator[Item]:
+    """Calls the functions among the items on several threads, and keeps the order."""
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    def finish(item: Item | Callable[[], Item]) -> Item:
+        return item() if callable(item) else item
+
+    pending: deque[Future[Item]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            for item in items:
+                pending.append(pool.submit(finish, item))
+                if len(pending) > threads:
+                    yield pending.popleft().result()
+        except FastscanError:
+            # These files are written already, so they are reported before the error.
+            yield from (future.result() for future in pending)
+            raise
+        yield from (future.result() for future in pending)
+
+
+def _items(scanner: Scanner, options: ShowOptions) -> Iterator[Item | Callable[[], Item]]:
+    """A record whose files are still to be written comes as a function that writes them."""
     if options.out == "" or ((options.raw or options.box_format) and options.out is None):
         raise UsageError("give the folder to write to, with --out DIR")
     hits = None
@@ -78,7 +95,7 @@ def run(scanner: Scanner, options: ShowOptions) -> Iterator[ShownRecord | ShownD
     if hits and subset:
         hits = within(hits, subset)
     numbers = {found.path: number for number, found in enumerate(inputs)}
-    stem_of = {} if options.out is None else _stems(inputs)
+    stem_of = {} if options.out is None else stems_of(inputs)
     records = spans = 0
     probe = ExampleProbe(scanner, inputs)
     for found, item in select(
@@ -122,31 +139,20 @@ def run(scanner: Scanner, options: ShowOptions) -> Iterator[ShownRecord | ShownD
             shown = shown._replace(
                 boxes=boxes, _box_count=stored.count - len(hidden), _every_box=options.boxes
             )
-        if options.out is not None:
+        if options.out is None:
+            yield shown
+            continue
+        twin = next((hit._twin for hit in shown.hits if hit._twin and not options.raw), None)
+        if twin:
+            pair = [(found, item), read_twin(scanner, inputs, twin)]
+            picture = partial(draw_pair, pair, names, faulty, hidden, options)
+        else:
             annotations = annotations_of(item, options.box_format)
-            twin = next((hit._twin for hit in shown.hits if hit._twin), None)
-            if twin and not options.raw:
-                data, ending, notes = _pair(
-                    [(found, item), _read(scanner, inputs, twin)], names, faulty, hidden, options
-                )
-            else:
-                data, ending, notes = _picture(annotations, class_names, faulty, hidden, options)
-            # Pictures under several box formats are compared side by side.
-            how = f"-{options.box_format}".replace(":", "-") if options.box_format else ""
-            start = os.path.join(options.out, f"{stem_of[found.path]}-{item.record:06}")
-            protected = [*stem_of, options.label_map]
-            images, on_images = write_images(item, start, protected, drawn=data is not None)
-            written = None
-            if data is not None:
-                write_file(written := f"{start}{how}.{ending}", data, protected)
-            elif images:
-                written, notes = images[0].path, ()
-            elif shown.payload:
-                notes = (_NO_IMAGE_INSIDE,)
-            shown = shown._replace(
-                written=written, images=images, _notes=(*shown._notes, *notes, *on_images)
-            )
-        yield shown
+            picture = partial(draw_record, annotations, class_names, faulty, hidden, options)
+        start = os.path.join(options.out, f"{stem_of[found.path]}-{item.record:06}")
+        yield partial(
+            write_pictures, shown, item, picture, start, [*stem_of, options.label_map], options
+        )
     # "No record matches" would be false comfort beside a finding that has no record to show.
     if records or spans or not (hits and hits.notes):
         yield from filter(None, [_closing_note(selection, records, spans, len(inputs))])
@@ -168,68 +174,6 @@ def _inputs(scanner: Scanner, options: ShowOptions) -> tuple[list[Input], dict[s
     return inputs, dict.fromkeys((found.path for found in inputs), Names(finder, label_map))
 
 
-def _picture(
-    annotations: Annotations,
-    names: dict[int, str],
-    faulty: set[int],
-    hidden: set[int],
-    options: ShowOptions,
-) -> tuple[bytes | None, str, tuple[str, ...]]:
-    """The bytes to write, the ending of their file, and notes."""
-    if not options.raw:
-        from fastscan._render.pictures.draw import draw
-
-        if picture := draw(
-            annotations, names, faulty=faulty, hidden=hidden, numbered=options.boxes
-        ):
-            return picture.as_png(), "png", picture.notes
-    elif annotations.image is not None:
-        kind = _core.describe_image(annotations.image)[0]
-        return annotations.image, ending_for(kind), ()
-    return None, "", (_NO_IMAGE,)
-
-
-def _read(scanner: Scanner, inputs: list[Input], at: Location) -> tuple[Input, Record]:
-    """A file that was given under two names is listed under the first."""
-    found = next((file for file in inputs if file.path == at.path), None)
-    found = found or scanner.finder.find([at.path])[0]
-    record = RecordReader(scanner, found, whole=False).at(at.offset, at.record)
-    if not isinstance(record, Record):
-        raise InputError(f"{printable(at.path)} changed while it was read")
-    return found, record
-
-
-def _pair(
-    records: list[tuple[Input, Record]],
-    names: dict[str, Names],
-    faulty: set[int],
-    hidden: set[int],
-    options: ShowOptions,
-) -> tuple[bytes | None, str, tuple[str, ...]]:
-    """As `_picture`, for a record beside its twin."""
-    from fastscan._render.pictures.draw import draw
-    from fastscan._render.pictures.pair import LONGEST, side_by_side
-
-    halves, paths = [], without_shared_folders([found.path for found, _ in records])
-    for (found, record), path, marked, left_out in zip(
-        records, paths, (faulty, ()), (hidden, ()), strict=True
-    ):
-        own = names.get(found.path) or names[records[0][0].path]
-        picture = draw(
-            annotations_of(record, options.box_format),
-            own.by_role(found, record).get("label", {}),
-            longest=LONGEST,
-            faulty=marked,
-            hidden=left_out,
-            numbered=options.boxes,
-        )
-        halves += [(f"{path} record {record.record}", picture)] if picture else []
-    if not halves:
-        return None, "", (_NO_IMAGE,)
-    both = side_by_side(halves)
-    return both.as_png(), "png", both.notes
-
-
 def _closing_note(selection: Selection, records: int, spans: int, files: int) -> str | None:
     where = "the file" if files == 1 else f"the {counted(files, 'file')}"
     if not records and not str(selection):
@@ -244,14 +188,3 @@ def _closing_note(selection: Selection, records: int, spans: int, files: int) ->
     if records + spans >= selection.limit:
         return f"Stopped at {selection.limit:,}; a higher --limit shows any that follow."
     return None
-
-
-def _stems(inputs: list[Input]) -> dict[str, str]:
-    """How the pictures from each path start. No two are alike, even where case is ignored."""
-    names = (
-        re.sub(r"(?i)\.(tf)?rec(ord)?s?\b", "", os.path.basename(file.path)) for file in inputs
-    )
-    plain = [re.sub(r"[^\w.-]", "_", name[-60:]).lstrip(".-") or "records" for name in names]
-    if len({name.casefold() for name in plain}) < len(plain):
-        plain = [f"{index}-{name}" for index, name in enumerate(plain)]
-    return {found.path: name for found, name in zip(inputs, plain, strict=True)}
