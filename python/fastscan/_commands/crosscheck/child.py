@@ -6,6 +6,7 @@ one for each batch of records, and one for the end of each file.
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import pickle
@@ -14,6 +15,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -204,13 +206,9 @@ class TensorFlowReader:
         found["ids"].update(labels.first(boxes).tolist())
         found["ids"].update(map(int, floats[np.isfinite(floats) & (floats == np.floor(floats))]))
         found["texts"].update(of_role("text", "bytes").first(boxes).tolist())
-        # All are started before any is awaited, so that no thread is idle between two records.
-        started = [
-            (at, self.mask_decoders.map(self.mask_area, (m for m in masks if m.startswith(PNG))))
-            for at, masks in of_role("mask", "bytes").by_record(chosen)
-        ]
-        for at, results in started:
-            if areas := list(results):
+        for at, masks in of_role("mask", "bytes").by_record(chosen):
+            if pngs := [mask for mask in masks if mask.startswith(PNG)]:
+                areas = self.mask_decoders.map(self.mask_area, pngs)
                 found["areas"][int(rows[at])] = keys["mask"], areas
         if (float_masks := of_role("mask", "float32")) is not absent:
             sizes = [dict(of_role(side, "int64").by_record(chosen)) for side in ("height", "width")]
@@ -255,6 +253,13 @@ class TensorFlowReader:
             raise
 
     def read(self, file: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        """Waits for a batch's masks only after the next is parsed, so that no decoder is idle."""
+        for message, _ in pairwise(chain(self.parse_batches(file), [{}])):
+            for row, (key, areas) in message.get("areas", {}).items():
+                message["areas"][row] = key, list(areas)
+            yield message
+
+    def parse_batches(self, file: dict[str, Any]) -> Iterator[dict[str, Any]]:
         batch: list[bytes] = []
         held, error = 0, None
         try:
@@ -286,8 +291,12 @@ def main() -> None:
             output.flush()
             began = time.perf_counter()
 
+        # The import makes a million objects that stay, so looking for garbage only slows it.
+        gc.disable()
         import tensorflow as tf
 
+        gc.freeze()
+        gc.enable()
         send({"version": tf.__version__})
         reader = TensorFlowReader(tf, request)
         for file in request["files"]:
