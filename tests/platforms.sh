@@ -1,6 +1,6 @@
 #!/bin/bash
-# On Debian or Ubuntu for x86-64: runs clippy for macOS and Windows, and the Rust tests for Linux on
-# Arm under qemu. It needs micromamba, with which it installs a Rust for those targets.
+# On Debian or Ubuntu for x86-64: runs mypy and clippy for macOS and Windows, and the Rust tests for
+# Linux on Arm under qemu. It needs micromamba, with which it installs a Rust for those targets.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 export CARGO_TARGET_DIR=$PWD/target/platforms
@@ -18,6 +18,9 @@ if [ ! -x "$rust/bin/cargo" ]; then
 fi
 export PATH=$rust/bin:$PATH
 
+for platform in darwin win32; do
+    .venv/bin/mypy --platform $platform
+done
 for target in $macos $windows; do
     cargo clippy --workspace --all-targets --target $target -- -D warnings
 done

@@ -35,10 +35,8 @@ jobs:
       - name: Run the wheel
         shell: bash
         run: |
-          python -m pip install dist/*.whl
-          python examples/shapes.py shapes
-          python -m fastscan stats shapes
-          python -m fastscan fix --config shapes/pipeline.config --out fixed
+          python -m pip install dist/*.whl pyarrow
+          mkdir trial && cd trial && python ../tests/installed.py
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.runner }}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 
 # By the type of the mount, which is that of version 1 or 2.
@@ -12,11 +13,21 @@ _LIMIT_FILES = {"cgroup": "memory.limit_in_bytes", "cgroup2": "memory.max"}
 
 def machine_ram(process: str = "/proc/self") -> int | None:
     """Physical memory, or the limit of a container or a batch job if that is lower."""
+    physical = _physical_memory()
+    return physical and min([physical, *_limits(process)])
+
+
+def _physical_memory() -> int | None:
+    if sys.platform == "win32":
+        import ctypes
+
+        # A MEMORYSTATUSEX has 64 bytes. It starts with that size, and the total is its second word.
+        status = (ctypes.c_uint64 * 8)(64)
+        return int(status[1]) if ctypes.windll.kernel32.GlobalMemoryStatusEx(status) else None
     try:
-        physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    except (AttributeError, ValueError, OSError):
+        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    except (ValueError, OSError):
         return None
-    return min([physical, *_limits(process)])
 
 
 def _limits(process: str) -> Iterator[int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import gc
 import os
 import sys
@@ -19,6 +20,8 @@ def program() -> int:
     """`main`, for a process that ends with it."""
     # Nearly every object lives to the end, so collecting often, and at exit, only costs time.
     gc.set_threshold(YOUNG_OBJECTS)
+    # NumPy would start threads for linear algebra, which spin for a tenth of a second unused.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     streams.guard()
     status = main()
     gc.freeze()
@@ -41,6 +44,9 @@ def main(arguments: list[str] | None = None) -> int:
     except FastscanError as error:
         return _fail(str(error))
     except OSError as error:
+        # This is how Windows reports a write to a pipe that the reader has closed.
+        if sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None:
+            return PIPE_CLOSED
         return _fail(str(error))
     except MemoryError:
         return _fail("out of memory")

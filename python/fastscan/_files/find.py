@@ -140,7 +140,10 @@ class Finder:
         store = self.store(pattern)
         if pattern in ("-", "/dev/stdin") and sys.stdin is None:
             raise InputError("standard input is closed, so there are no records to read")
-        if found := store.lookup("/dev/stdin" if pattern == "-" else pattern):
+        if pattern == "-":
+            # Through this path, a redirected file is read on all threads. Windows does not have it.
+            return [store.lookup("/dev/stdin") or Input(path="-", size=None, identity="-")]
+        if found := store.lookup(pattern):
             return [found]
         if (children := store.children(pattern)) is not None:
             return [child for child in children if holds_records(child, store)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fastscan._check.config.globs import obstacle_to, pattern_for
@@ -57,7 +58,11 @@ class Resolver:
         self._url = finder.as_given(path) if is_url(path) else None
         self._bases = ["", *([] if self._url else _folders_above(path))]
         self._project = found_in or _project_around(config)
-        if found_in and not found_in.contains(".") and os.path.relpath(path).startswith(os.pardir):
+        if (
+            found_in
+            and not found_in.contains(".")
+            and not Path(os.path.abspath(path)).is_relative_to(os.getcwd())
+        ):
             # The working directory is another project's, whose files must not stand in for these.
             self._bases.remove("")
         self.label_maps: dict[object, LabelMap] = {}
@@ -331,8 +336,6 @@ def _folders_above(path: str) -> list[str]:
     """A file's folder and its parents, relative to the working directory where they lie in it."""
     if not path:
         return []
-    from pathlib import Path
-
     here, folders = Path.cwd(), Path(os.path.abspath(path)).parents
     return [
         str(folder.relative_to(here) if folder.is_relative_to(here) else folder)

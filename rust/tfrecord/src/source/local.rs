@@ -16,7 +16,7 @@ pub struct LocalFile {
 
 impl LocalFile {
     /// Describes a file without opening it. `size` is its length in bytes, or `None` for a pipe.
-    /// Reading fails if the file turns out to have another length.
+    /// Reading fails if the file turns out to have another length. The pipe `-` is standard input.
     pub fn new(path: PathBuf, size: Option<u64>) -> Self {
         Self { path, size }
     }
@@ -28,6 +28,9 @@ impl Source for LocalFile {
     }
 
     fn open(&self, _wanted: Range<u64>) -> io::Result<Box<dyn ReadAt>> {
+        if self.size.is_none() && self.path.as_os_str() == "-" {
+            return Ok(Box::new(Pipe(io::stdin())));
+        }
         let file = File::open(&self.path)?;
         Ok(match self.size {
             Some(size) => Box::new(Regular { file, size }),
@@ -69,9 +72,9 @@ impl ReadAt for Regular {
     }
 }
 
-struct Pipe(File);
+struct Pipe<R>(R);
 
-impl ReadAt for Pipe {
+impl<R: Read + Send + Sync> ReadAt for Pipe<R> {
     fn read_at(&mut self, _offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         uninterrupted(|| self.0.read(buffer))
     }
