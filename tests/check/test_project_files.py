@@ -7,7 +7,7 @@ from pathlib import Path
 
 import fastscan
 import pytest
-from support import LABEL_MAP, picture, record, run, sound, write
+from support import LABEL_MAP, picture, record, run, sound, write, write_bytes
 
 OD_API = ("od-api", "od-api-legacy")
 
@@ -167,3 +167,11 @@ def test_the_config_of_another_trainer_is_declined(name, text):
     put(name, text)
     with pytest.raises(fastscan.UsageError, match="not the config of a trainer that fastscan"):
         fastscan.check(config=name)
+
+
+def test_records_in_the_temporary_folder_do_not_get_another_projects_label_map(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    write_bytes(tmp_path / "other" / "label_map.pbtxt", "item { id: 1 name: 'wolf' }")
+    assert fastscan.check(write(tmp_path / "a.record", sound(5))).ok

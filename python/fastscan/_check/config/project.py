@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from tempfile import gettempdir
 from typing import NamedTuple
 
 from fastscan._check.config.path_parts import is_of_role, tail_length
@@ -110,8 +111,8 @@ class Project:
 
 
 def _is_too_wide(folder: Path) -> bool:
-    """A home folder, or one above it, holds many projects."""
-    return Path(os.path.expanduser("~")).is_relative_to(folder)
+    """The home folder, the temporary folder, and any folder above them hold many projects."""
+    return any(Path(own).is_relative_to(folder) for own in (os.path.expanduser("~"), gettempdir()))
 
 
 def _shown(folder: str) -> str:
