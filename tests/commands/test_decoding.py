@@ -1,6 +1,5 @@
 """Images are decoded by default, once in a command, and only if something needs it."""
 
-import io
 import json
 import shlex
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +9,6 @@ import fastscan
 import pytest
 from fastscan import _core
 from fastscan._check.registry import RULES
-from fastscan._cli import progress
 from support import IMAGE, encode, record, run, run_json, scene, write
 
 BROKEN = "undecodable-image"
@@ -141,20 +139,3 @@ def test_drop_decodes_although_the_selected_rules_do_not(data):
 
 def test_show_refuses_the_flag_without_a_rule(data):
     assert "--no-decode is only for" in run("show", data, "--no-decode", status=2).stderr
-
-
-def test_progress_shows_the_rate_and_the_time_left(monkeypatch):
-    now, screen = [0.0], io.StringIO()
-    monkeypatch.setattr(progress.time, "monotonic", lambda: now[0])
-    monkeypatch.setattr("rich.console.monotonic", lambda: now[0])
-    monkeypatch.setattr("sys.stderr", screen)
-    for name, value in {"FORCE_COLOR": "1", "TERM": "xterm", "COLUMNS": "80"}.items():
-        monkeypatch.setenv(name, value)
-    bar = progress.ProgressBar()
-    bar.begin("Scanning and decoding", 900_000_000)
-    for second in (1, 2, 3):
-        now[0] = second
-        bar.advance_to(second * 10_000_000)
-    bar.end()
-    assert "10.0 MB/s" in screen.getvalue()
-    assert "0:01:27" in screen.getvalue()

@@ -81,7 +81,7 @@ class Plain:
             str(write(folder / "val.tfrecord", records[IN_TRAIN:])),
         ]
         self.catalogue = catalogue_of(folder, split=20_000)
-        self.catalogue.set_hits({rule: self.hits(rule) for rule in RULES})
+        self.catalogue.set_hits({rule: (self.hits(rule), []) for rule in RULES})
 
     def place(self, index):
         return self.paths[self.split[index]], int(index) % IN_TRAIN

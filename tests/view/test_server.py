@@ -23,6 +23,7 @@ from PIL import Image, ImageColor
 from support import (
     IMAGE,
     LABEL,
+    LABEL_MAP,
     MASK,
     TEXT,
     XMAX,
@@ -292,6 +293,19 @@ def test_hits_beyond_the_examples_still_have_their_records(tmp_path, monkeypatch
             assert any(hit["rule"] == "inverted-box" for hit in hits) == is_hit
     assert "Only the first such box" in rules["inverted-box"]["message"]
     assert "After the first 10 records" in rules["inverted-box"]["message"]
+
+
+def test_every_record_of_a_common_wrong_class_is_marked(tmp_path, monkeypatch):
+    monkeypatch.setattr("fastscan._commands.view._MOST_EXAMPLES", 10)
+    wrong = {TEXT: [b"cat", b"wolf"]}
+    write(
+        tmp_path / "a.record", [record({} if seed % 2 else wrong, seed=seed) for seed in range(60)]
+    )
+    (tmp_path / "label_map.pbtxt").write_text(LABEL_MAP)
+    with fastscan.view(tmp_path) as viewer:
+        findings_of(viewer.url)
+        images = document(f"{viewer.url}api/items?rule=class-not-in-label-map&count=200")["items"]
+    assert [item["index"] for item in images] == list(range(0, 60, 2))
 
 
 def test_the_commands_repeat_the_paths_and_options(tmp_path, monkeypatch):

@@ -44,6 +44,8 @@ def examine(
     sources: Sources,
     *,
     hits: bool = False,
+    skips_class_hits: bool = False,
+    skips_key_checks: bool = False,
     schema: bool = False,
     every_key: bool = False,
     sought_values: Sequence[int] = (),
@@ -60,6 +62,8 @@ def examine(
             decode=context.decoded,
             schema=schema or bool(features_files(scanner.finder, split.inputs)),
             hits=hits,
+            skips_class_hits=skips_class_hits,
+            skips_key_checks=skips_key_checks,
             every_key=every_key,
             sought_values=sought_values,
             examples=kept,
@@ -84,5 +88,6 @@ def examine(
         folder for path in paths for folder in (trees[path].folders if path in trees else [path])
     ]
     shown = sources.spelled_out(request._replace(paths=named))
-    report = judge(context, shown, scanner.finder.notes)
+    with scanner.task("Applying the rules"):
+        report = judge(context, shown, scanner.finder.notes)
     return CheckRun(report=report._replace(_check_command=check_command(request)), context=context)

@@ -6,7 +6,8 @@ import argparse
 
 from fastscan._cli import shared
 from fastscan._commands.convert import run as convert
-from fastscan._commands.convert.options import CHOICES, FORMATS, ConvertOptions
+from fastscan._commands.convert.options import CHOICES, ConvertOptions
+from fastscan._files.annotations.detection import FORMATS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

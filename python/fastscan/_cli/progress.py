@@ -1,73 +1,71 @@
-"""What the main thread does while the core scans: imports, and a progress bar."""
+"""The progress bar on a terminal."""
 
 from __future__ import annotations
 
+import threading
 import time
-from collections.abc import Sequence
-from importlib import import_module
 from typing import TYPE_CHECKING
-
-from fastscan._scan import scanner
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 PATIENCE_SECONDS = 0.6
-
-
-class Importing:
-    """Imports on a scan's first tick. That needs no thread, so errors and Ctrl-C act as usual."""
-
-    def __init__(self, modules: Sequence[str], bar: scanner.Progress | None) -> None:
-        self._modules, self._bar = iter(modules), bar
-
-    def begin(self, task: str, total: int | None) -> None:
-        if self._bar:
-            self._bar.begin(task, total)
-
-    def advance_to(self, done: int) -> None:
-        for module in self._modules:
-            import_module(module)
-        if self._bar:
-            self._bar.advance_to(done)
-
-    def end(self) -> None:
-        if self._bar:
-            self._bar.end()
+TICK_SECONDS = 0.1
 
 
 class ProgressBar:
-    """Appears only once a scan has lasted."""
+    """Appears only once a task has lasted."""
 
     _bar: Progress | None = None
+    _ticker: tuple[threading.Thread, threading.Event] | None = None
 
-    def begin(self, task: str, total: int | None) -> None:
-        self._task, self._total, self._began = task, total, time.monotonic()
+    def begin(self, task: str, total: int | None, unit: str = "bytes") -> None:
+        self.end()
+        self._task, self._total, self._unit, self._began = task, total, unit, time.monotonic()
+        if not unit:
+            stop = threading.Event()
+            self._ticker = threading.Thread(target=self._tick, args=[stop], daemon=True), stop
+            self._ticker[0].start()
 
     def advance_to(self, done: int) -> None:
         if self._bar is None:
             if time.monotonic() - self._began < PATIENCE_SECONDS:
                 return
             self._bar = self._start()
-        # Looking for a unit's first record reads a few bytes twice.
-        done = min(done, self._total or done)
+        # Some bytes are read twice, and a full bar would stop its clock.
+        done = min(done, self._total - 1) if self._total else done
         self._bar.update(self._bar.task_ids[0], completed=done, refresh=True)
 
     def end(self) -> None:
+        if self._ticker is not None:
+            thread, stop = self._ticker
+            stop.set()
+            thread.join()
+            self._ticker = None
         if self._bar is not None:
             self._bar.stop()
             self._bar = None
+
+    def _tick(self, stop: threading.Event) -> None:
+        while not stop.wait(TICK_SECONDS):
+            self.advance_to(0)
 
     def _start(self) -> Progress:
         from rich import progress
         from rich.console import Console
 
+        columns: list[progress.ProgressColumn] = []
+        if self._unit == "bytes":
+            columns = [progress.DownloadColumn(), progress.TransferSpeedColumn()]
+        elif self._unit:
+            of_total = f" of {self._total:,}" if self._total else ""
+            columns = [progress.TextColumn(f"{{task.completed:,}}{of_total} {self._unit}")]
+        can_estimate = self._total and self._unit == "bytes"
         bar = progress.Progress(
             progress.TextColumn(self._task),
             progress.BarColumn(bar_width=20),
-            progress.DownloadColumn(),
-            progress.TransferSpeedColumn(),
-            progress.TimeRemainingColumn(),
+            *columns,
+            progress.TimeRemainingColumn() if can_estimate else progress.TimeElapsedColumn(),
             console=Console(stderr=True),
             auto_refresh=False,
             transient=True,

@@ -120,7 +120,7 @@ def scanner_for(options: argparse.Namespace, needed_later: Sequence[str] = ()) -
 
         progress = ProgressBar()
     if needed_later:
-        from fastscan._cli.progress import Importing
+        from fastscan._cli.importing import Importing
 
         progress = Importing(needed_later, progress)
     return Scanner(

@@ -16,12 +16,12 @@ from fastscan._scan.scanner import Progress, Scanner
 from fastscan._words import listed, shell_word, undashed, valid
 
 if TYPE_CHECKING:
-    from fastscan._scan.tally import Hits
     from fastscan._view.findings import Found
     from fastscan._view.server import Viewer
 
 # An example names its box and has a detail, but takes a kilobyte. Other hits name only a record.
-_FEWEST_EXAMPLES, _MOST_EXAMPLES, _EXAMPLES_IN_ALL = 100, 10_000, 50_000
+_FEWEST_EXAMPLES, _MOST_EXAMPLES, _EXAMPLES_IN_ALL = 100, 10_000, 10_000
+_FEW_BOXES = 50_000
 
 
 class ViewOptions(Frozen):
@@ -96,26 +96,27 @@ def _about(scanner: Scanner, options: ViewOptions) -> dict[str, Any]:
 
 def _examples_for(summary: dict[str, Any]) -> int:
     """A scan keeps this many examples of each class too, so many classes allow only a few."""
-    if summary["boxes"] <= _EXAMPLES_IN_ALL:
+    if summary["boxes"] <= _FEW_BOXES:
         return _MOST_EXAMPLES
     return min(max(_EXAMPLES_IN_ALL // len(summary["classes"]), _FEWEST_EXAMPLES), _MOST_EXAMPLES)
 
 
 def _check(options: ViewOptions, threads: int, examples: int, progress: Progress) -> list[Found]:
     """Runs `check` as the command does, and keeps every record that it finds."""
-    from fastscan._scan.hit_records import HitRecords
-
-    results = _run_rules(options, threads, examples, progress)
-    # The scan's results refer to each other, and would otherwise stay for as long as the viewer.
-    gc.collect()
-    hit_records = HitRecords(threads)
-    return [found._replace(records=hit_records.of(hits)) for found, hits in results]
+    # The records of every class take much memory, and are needed only if a common class is wrong.
+    for skips_class_hits in (True, False):
+        results, is_complete = _run_rules(options, threads, examples, progress, skips_class_hits)
+        # The scan's results refer to each other, and would otherwise stay as long as the viewer.
+        gc.collect()
+        if is_complete:
+            break
+    return results
 
 
 def _run_rules(
-    options: ViewOptions, threads: int, examples: int, progress: Progress
-) -> list[tuple[Found, list[Hits]]]:
-    """What each rule found, with its packed hits if its examples do not hold them all."""
+    options: ViewOptions, threads: int, examples: int, progress: Progress, skips_class_hits: bool
+) -> tuple[list[Found], bool]:
+    """What each rule found, and whether that includes all records of the faulty classes."""
     from fastscan._check.findings import run_rule
     from fastscan._check.options import CheckOptions
     from fastscan._check.places import places_of
@@ -125,8 +126,14 @@ def _run_rules(
 
     scanner = Scanner(threads=threads, layout=options.layout, key=options.key, progress=progress)
     request = CheckOptions(paths=options.paths, label_map=options.label_map, examples=examples)
-    checked = examine(scanner, request.checked(), gather(scanner.finder, request), hits=True)
-    results = []
+    checked = examine(
+        scanner,
+        request.checked(),
+        gather(scanner.finder, request),
+        hits=True,
+        skips_class_hits=skips_class_hits,
+    )
+    results, is_complete = [], True
     for rule in dict.fromkeys(finding.rule for finding in checked.report.findings):
         own = [finding for finding in checked.report.findings if finding.rule == rule]
         violations = [violation for violation, _ in run_rule(rule, checked.context)[0]]
@@ -135,6 +142,7 @@ def _run_rules(
             details.setdefault((at.path, at.record), {}).setdefault(at.object, at.detail)
         tallies = (tally for violation in violations for tally in violation.records)
         cut_short = [tally for tally in tallies if tally.records > len(tally.occurrences)]
+        is_complete &= not any(tally.lacks_hits for tally in cut_short)
         sentences = [finding.message for finding in own]
         boxes = sum(violation.count for violation in violations if violation.unit == "box")
         if any(box is not None for objects in details.values() for box in objects):
@@ -145,6 +153,6 @@ def _run_rules(
                     f"After the first {examples:,} records, all boxes of a record are marked."
                 )
         # A report lists its findings from the most severe to the least.
-        found = Found(rule, own[0].severity, " ".join(sentences), details, records={})
-        results.append((found, [hits for tally in cut_short for hits in tally.hits]))
-    return results
+        hits = [hits for tally in cut_short for hits in tally.hits]
+        results.append(Found(rule, own[0].severity, " ".join(sentences), details, hits))
+    return results, is_complete

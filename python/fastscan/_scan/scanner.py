@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from fastscan import _core
@@ -26,7 +27,9 @@ T = TypeVar("T")
 
 
 class Progress(Protocol):
-    def begin(self, task: str, total: int | None) -> None: ...
+    def begin(self, task: str, total: int | None, unit: str = "bytes") -> None:
+        """A task without a unit never reports how far it is."""
+
     def advance_to(self, done: int) -> None: ...
     def end(self) -> None: ...
 
@@ -120,6 +123,8 @@ class Scanner:
         catalogue: bool = False,
         fast: bool = False,
         hits: bool = False,
+        skips_class_hits: bool = False,
+        skips_key_checks: bool = False,
         examples: int = EXAMPLES,
         split_of_file: Sequence[int] = (),
         geometries: Sequence[Geometry] = (),
@@ -139,6 +144,8 @@ class Scanner:
             catalogue=catalogue,
             fast=fast,
             hits=hits,
+            skips_class_hits=skips_class_hits,
+            skips_key_checks=skips_key_checks,
             examples=examples,
             split_of_file=split_of_file,
             geometries=geometries,
@@ -153,12 +160,21 @@ class Scanner:
         self, task: str, inputs: list[Input], job: Callable[[Callable[[int], None] | None], T]
     ) -> T:
         """Runs a job that reports how many bytes of `inputs` it has read."""
-        if self._progress is None:
-            return job(None)
         sizes = [found.size for found in inputs]
-        self._progress.begin(task, None if None in sizes else sum(filter(None, sizes)))
+        with self.task(task, None if None in sizes else sum(filter(None, sizes)), "bytes") as tick:
+            return job(tick)
+
+    @contextmanager
+    def task(
+        self, name: str, total: int | None = None, unit: str = ""
+    ) -> Iterator[Callable[[int], None] | None]:
+        """Shows a task while it runs. A task with a unit reports to the yielded function."""
+        if self._progress is None:
+            yield None
+            return
+        self._progress.begin(name, total, unit)
         try:
-            return job(self._progress.advance_to)
+            yield self._progress.advance_to
         finally:
             self._progress.end()
 

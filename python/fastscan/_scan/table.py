@@ -66,7 +66,8 @@ def of_records(
             "is a pipe. Pass schema=, or save it to a file"
         )
     else:
-        surveyed = reader.survey(partial(_explain, inputs, []))
+        survey = partial(reader.survey, partial(_explain, inputs, []))
+        surveyed = scanner.watched("Finding the columns", inputs, survey)
         facts = {(decoded(key), is_list): json.loads(text) for key, is_list, text in surveyed}
         chosen = _chosen(keys, [key for key, _ in facts])
         columns = [

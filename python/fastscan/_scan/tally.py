@@ -71,6 +71,8 @@ class Tally(Frozen):
     occurrences: tuple[Occurrence, ...]
     hits: tuple[Hits, ...]
     """Empty unless the scan was asked to keep them."""
+    lacks_hits: bool = False
+    """Whether the core counted records that are neither among the occurrences nor in the hits."""
 
     def __bool__(self) -> bool:
         return self.records > 0
@@ -83,6 +85,7 @@ class Tally(Frozen):
             records=sum(part.records for part in parts),
             occurrences=tuple(occurrence for part in parts for occurrence in part.occurrences),
             hits=tuple(hits for part in parts for hits in part.hits),
+            lacks_hits=any(part.lacks_hits for part in parts),
         )
 
 
@@ -95,6 +98,7 @@ def tally_in(inputs: list[Input], raw: wire.Tally) -> Tally:
         records=raw["records"],
         occurrences=tuple(occurrence_in(inputs, example) for example in raw["examples"]),
         hits=(Hits(inputs=inputs, packed=raw["hits"]),) if raw["hits"] else (),
+        lacks_hits=raw["records"] > len(raw["examples"]) and not raw["hits"],
     )
 
 

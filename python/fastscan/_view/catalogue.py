@@ -28,10 +28,12 @@ from fastscan._scan.records import OtherPayload, convert_any, new_fetcher
 from fastscan._scan.scanner import Scanner
 from fastscan._scan.selection import read_subset, write_selection
 from fastscan._scan.stored_images import MOST_IMAGES, images_of
+from fastscan._scan.tally import Hits
 from fastscan._view.query import LARGEST_INDEX, Query, Request, read_query
 from fastscan._words import printable, valid
 
-Hits = Mapping[str, Iterable[tuple[str, int, int | None]]]
+Example = tuple[str, int, int | None]
+"""A path, a record, and perhaps one of its objects."""
 
 # A tile has room for no more, and a record can have thousands of keys.
 _FEATURES_ON_A_TILE = 24
@@ -111,15 +113,22 @@ class Catalogue:
         """For the number of each object that is shown, its box as fractions of the image."""
         return {box[-1]: box[:4] for box in self._row(index)["boxes"]}
 
-    def set_hits(self, hits: Hits) -> None:
-        """For each rule, the path, the record and the object of every place that it found."""
+    def set_hits(self, rules: Mapping[str, tuple[Iterable[Example], Iterable[Hits]]]) -> None:
+        """Takes the examples of each rule, and its packed hits if it found more than those."""
         files = self._file_numbers
         self._rows.set_hits(
             {
-                rule: ((files[path], record, box) for path, record, box in places if path in files)
-                for rule, places in hits.items()
+                rule: (
+                    [(files[path], record, box) for path, record, box in examples if path in files],
+                    [(own.packed, [files.get(found.path) for found in own.inputs]) for own in hits],
+                )
+                for rule, (examples, hits) in rules.items()
             }
         )
+
+    def rules_of(self, index: int) -> list[str]:
+        """The rules that found something in a record."""
+        return self._rows.rules_of(_checked(index))
 
     def selection(self, query: Query, all: bool, items: Sequence[Sequence[int]]) -> str:
         """The CSV of `items`, or with `all`, of everything else that the filter matches."""

@@ -8,12 +8,10 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from fastscan._errors import FastscanError
 from fastscan._scan.scanner import Progress
-from fastscan._view.catalogue import Catalogue
+from fastscan._scan.tally import Hits
+from fastscan._view.catalogue import Catalogue, Example
 
 
 class Found(NamedTuple):
@@ -24,19 +22,12 @@ class Found(NamedTuple):
     message: str
     details: dict[tuple[str, int], dict[int | None, str]]
     """By path and record, and then by object."""
-    records: dict[str, NDArray[np.int64]]
-    """By path, if there are too many for each to have its details."""
+    hits: list[Hits]
+    """Every record, if there are too many for each to have its details."""
 
-    def places(self) -> Iterator[tuple[str, int, int | None]]:
+    def examples(self) -> Iterator[Example]:
         for (path, record), objects in self.details.items():
             yield from ((path, record, box) for box in objects)
-        for path, records in self.records.items():
-            others = (own for own in map(int, records) if (path, own) not in self.details)
-            yield from ((path, record, None) for record in others)
-
-    def in_record(self, path: str, record: int) -> dict[int | None, str]:
-        is_hit = record in self.records.get(path, ())
-        return self.details.get((path, record), {None: ""} if is_hit else {})
 
 
 Check = Callable[[Progress], list[Found]]
@@ -76,14 +67,17 @@ class Findings:
             ],
         }
 
-    def of_record(self, path: str, record: int) -> list[dict[str, Any]]:
+    def of_record(self, index: int, path: str, record: int) -> list[dict[str, Any]]:
+        rules = self._catalogue.rules_of(index)
         return [
             {"rule": own.rule, "object": box, "detail": detail}
             for own in self._found
-            for box, detail in own.in_record(path, record).items()
+            for box, detail in own.details.get(
+                (path, record), {None: ""} if own.rule in rules else {}
+            ).items()
         ]
 
-    def begin(self, task: str, total: int | None) -> None:
+    def begin(self, task: str, total: int | None, unit: str = "bytes") -> None:
         self.advance_to(0)
 
     def advance_to(self, done: int) -> None:
@@ -99,9 +93,10 @@ class Findings:
             os.nice(10)
         try:
             found = self._check(self)
-            self._catalogue.set_hits({own.rule: own.places() for own in found})
+            self._catalogue.set_hits({own.rule: (own.examples(), own.hits) for own in found})
         except Exception as error:  # The page must learn of any failure, or it would wait forever.
             cause = str(error) if isinstance(error, (FastscanError, OSError)) else repr(error)
             self._message, self._state = f"The check could not run: {cause}", "failed"
         else:
-            self._found, self._message, self._state = found, "", "done"
+            self._found = [own._replace(hits=[]) for own in found]
+            self._message, self._state = "", "done"

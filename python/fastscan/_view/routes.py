@@ -112,7 +112,9 @@ class Routes:
                 path = self._catalogue.record(index).path
             except DamageError as error:
                 path = error.path
-            return _json({**item, "findings": self._findings.of_record(path, item["record"])})
+            return _json(
+                {**item, "findings": self._findings.of_record(index, path, item["record"])}
+            )
 
         return await self._run(self._queries, answer)
 

@@ -3,13 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use fastscan_core::catalogue::{self as core, Address, Findings};
+use fastscan_core::catalogue::{self as core, Address, Findings, RuleHits};
+use fastscan_core::summary::Hits;
 use pyo3::prelude::*;
-use pyo3::types::PyIterator;
+use pyo3::pybacked::PyBackedStr;
 
 use crate::errors::{self, from_json, to_json};
 use crate::outcome::Outcome;
 use crate::selection::Subset;
+
+/// A `RuleHits` whose records are still hexadecimal text.
+type PackedRuleHits = (Vec<Address>, Vec<(PyBackedStr, Vec<Option<u32>>)>);
 
 #[pyclass(module = "fastscan._core", frozen)]
 pub struct Catalogue {
@@ -41,19 +45,25 @@ impl Catalogue {
         to_json(&self.rows.totals())
     }
 
-    /// Takes iterators, since a list of a million Python tuples needs over 100 MiB.
-    fn set_hits(
-        &self,
-        py: Python<'_>,
-        rules: BTreeMap<String, Bound<'_, PyIterator>>,
-    ) -> PyResult<()> {
+    fn set_hits(&self, py: Python<'_>, rules: BTreeMap<String, PackedRuleHits>) -> PyResult<()> {
+        let unpack = |(text, files): (PyBackedStr, _)| {
+            Ok((
+                Hits::from_hex(&text).ok_or_else(|| errors::failed("the hits are not valid"))?,
+                files,
+            ))
+        };
         let mut hits = BTreeMap::new();
-        for (rule, places) in rules {
-            hits.insert(rule, places.map(|it| it?.extract()).collect::<PyResult<Vec<Address>>>()?);
+        for (rule, (examples, packed)) in rules {
+            let records = packed.into_iter().map(unpack).collect::<PyResult<_>>()?;
+            hits.insert(rule, RuleHits { examples, records });
         }
         let findings = Arc::new(py.detach(|| self.rows.findings(hits)));
         *self.findings.lock().unwrap_or_else(PoisonError::into_inner) = findings;
         Ok(())
+    }
+
+    fn rules_of(&self, index: u32) -> Vec<String> {
+        self.findings().rules_of(index).map(String::from).collect()
     }
 
     fn page(&self, py: Python<'_>, filter: &str, start: usize, end: usize) -> PyResult<String> {

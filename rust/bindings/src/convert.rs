@@ -82,8 +82,14 @@ pub struct Matched {
 #[pymethods]
 impl Matched {
     #[new]
-    #[pyo3(signature = (plan, settings, *, threads))]
-    fn new(py: Python<'_>, plan: Plan, settings: &str, threads: usize) -> PyResult<Self> {
+    #[pyo3(signature = (plan, settings, *, threads, progress=None))]
+    fn new(
+        py: Python<'_>,
+        plan: Plan,
+        settings: &str,
+        threads: usize,
+        progress: Option<Py<PyAny>>,
+    ) -> PyResult<Self> {
         let settings: Settings = errors::from_json(settings)?;
         let file = |PlannedFile(path, split, names)| {
             let boxes_as = settings.boxes_as.get(&split).copied();
@@ -115,8 +121,12 @@ impl Matched {
             threads,
             control: control.clone(),
         };
-        let matched = run(py, &control, None, move || core::Matched::read(request))?;
+        let matched = run(py, &control, progress.as_ref(), move || core::Matched::read(request))?;
         Ok(Self { inner: Some(matched.map_err(InputError::new_err)?), control })
+    }
+
+    fn __len__(&self) -> usize {
+        self.inner.iter().flat_map(core::Matched::image_paths).count()
     }
 
     fn image_paths(&self) -> Vec<&OsStr> {
@@ -132,9 +142,10 @@ impl Matched {
     }
 
     /// This uses up the annotations.
-    fn prepare(&mut self, py: Python<'_>) -> PyResult<Dataset> {
+    #[pyo3(signature = (progress=None))]
+    fn prepare(&mut self, py: Python<'_>, progress: Option<Py<PyAny>>) -> PyResult<Dataset> {
         let matched = self.inner.take().ok_or_else(|| errors::failed("it was prepared before"))?;
-        let dataset = run(py, &self.control, None, move || matched.prepare())?;
+        let dataset = run(py, &self.control, progress.as_ref(), move || matched.prepare())?;
         let inner = Arc::new(Mutex::new(dataset.map_err(InputError::new_err)?));
         Ok(Dataset { inner, control: self.control.clone() })
     }

@@ -151,7 +151,8 @@ impl Drops {
         let fingerprints = decoded.as_ref().map(|outcome| &outcome.0.summary.fingerprints);
         let families =
             py.detach(|| fingerprints.map(|all| all.families(threads)).unwrap_or_default());
-        let (job, inputs, edits) = (new_job(settings, 1)?, Inputs::new(inputs), edits.into_core()?);
+        let (job, inputs, edits) =
+            (new_job(settings, threads)?, Inputs::new(inputs), edits.into_core()?);
         let mode = if divides { core::SampleMode::Split } else { core::SampleMode::Subset };
         let request = core::SampleRequest { count: records, seed, mode };
         let drops = std::mem::take(&mut self.0);

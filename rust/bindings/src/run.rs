@@ -13,14 +13,14 @@ pub const TICK: Duration = Duration::from_millis(50);
 /// How long a cancelled job gets to stop. One that is blocked on a pipe never would.
 const GRACE: Duration = Duration::from_millis(1000);
 
-/// `progress` is called at once, and then now and then, with the bytes read so far.
+/// `progress` is called at once, and then now and then, with how far this job has advanced `control`.
 pub fn run<T: Send + 'static>(
     py: Python<'_>,
     control: &Control,
     progress: Option<&Py<PyAny>>,
     job: impl FnOnce() -> T + Send + 'static,
 ) -> PyResult<T> {
-    let (done, result) = channel();
+    let ((done, result), start) = (channel(), control.bytes_read());
     std::thread::Builder::new()
         .spawn(move || drop(done.send(catch_unwind(AssertUnwindSafe(job)))))
         .map_err(|error| errors::failed(format!("cannot start a thread: {error}")))?;
@@ -37,7 +37,7 @@ pub fn run<T: Send + 'static>(
             let tick = Python::attach(|py| {
                 py.check_signals()?;
                 progress
-                    .map(|report| report.call1(py, (control.bytes_read(),)))
+                    .map(|report| report.call1(py, (control.bytes_read() - start,)))
                     .transpose()
                     .map(drop)
             });

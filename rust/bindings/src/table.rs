@@ -66,10 +66,15 @@ impl TableReader {
     }
 
     /// Each key, whether it is a feature list's, and its facts as JSON.
-    fn survey(&self, py: Python<'_>, explain: Py<PyAny>) -> PyResult<Vec<(Vec<u8>, bool, String)>> {
+    fn survey(
+        &self,
+        py: Python<'_>,
+        explain: Py<PyAny>,
+        progress: Option<Py<PyAny>>,
+    ) -> PyResult<Vec<(Vec<u8>, bool, String)>> {
         let control = Control::default();
         let reading = self.0.reading(control.clone());
-        let keys = run(py, &control, None, move || table::survey(reading))?;
+        let keys = run(py, &control, progress.as_ref(), move || table::survey(reading))?;
         let keys = keys.map_err(|error| self.0.error(error, &explain))?;
         keys.into_iter()
             .map(|((key, is_list), facts)| Ok((key, is_list, errors::to_json(&facts)?)))

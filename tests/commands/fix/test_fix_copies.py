@@ -6,6 +6,7 @@ from pathlib import Path
 
 import fastscan
 import pytest
+from shapes import example
 from support import IMAGE, XMAX, XMIN, YMAX, YMIN, encode, record, scene, write
 
 COMPARING = ["duplicate-image", "split-leakage", "near-leakage", "near-duplicate"]
@@ -100,3 +101,19 @@ def test_no_command_drops_records_that_differ_in_another_feature(key):
     path = write(Path("a.record"), [photo(0) | {key: [jpeg(other)]} for other in (1, 2)])
     (found,) = fastscan.check(path, select="duplicate-image").findings
     assert found.command is None
+
+
+@pytest.mark.parametrize("padding", [0, 20_000])
+def test_copies_with_their_keys_in_another_order_stay_in_one_split(tmp_path, padding):
+    def payload(number, step):
+        values = {"a": [number], "b": [b"x" * (padding * (number % 2))]}
+        return b"".join(example({key: values[key]}) for key in [*values][::step])
+
+    copies = [payload(number, step) for step in (1, -1) for number in range(600)]
+    path, splits = write(tmp_path / "train.record", copies), []
+    for threads in (1, 3):
+        done = fastscan.fix(path, out=tmp_path / str(threads), val_split=0.25, threads=threads)
+        splits.append([[int(row["a"][0]) for row in fastscan.records(out)] for out in done.outputs])
+    train, validation = splits[0]
+    assert (len(validation), set(train) & set(validation)) == (300, set())
+    assert splits[0] == splits[1]

@@ -84,7 +84,8 @@ def run(scanner: Scanner, options: ConvertOptions) -> Conversion:
     with staged(out) as stage:
         root = os.path.join(stage.path, "tree")
         done = export(scanner, inputs, plan, root)
-        sync_tree(root)
+        with scanner.task("Saving the files to disk"):
+            sync_tree(root)
         if "turned" in done.remarks or not _splits_are_plain(target, folders, keys):
             manifest = {"schema_version": 1, "orientation": "upright", "splits": folders}
             stage.write(_MANIFEST, encoded(json.dumps(manifest) + "\n"))

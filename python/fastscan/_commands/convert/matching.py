@@ -9,13 +9,14 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from fastscan import _core
-from fastscan._commands.convert.options import FORMATS, ConvertOptions
+from fastscan._commands.convert.options import ConvertOptions
 from fastscan._commands.convert.plan import Plan, Source
 from fastscan._errors import InputError, UsageError
-from fastscan._files.annotations.detection import annotation_files
+from fastscan._files.annotations.detection import FORMATS, annotation_files
 from fastscan._files.annotations.listing import PREDICTIONS, folder_of, parts_of, stem_of
 from fastscan._files.splits import KINDS, Split, label_in
 from fastscan._results.convert import ConversionPlan, LeftOut, Problem
+from fastscan._scan.scanner import Scanner
 from fastscan._words import counted, listed, printable, quoted
 
 
@@ -26,11 +27,14 @@ class MatchedPlan(NamedTuple):
     problems: list[Problem]
 
 
-def match(source: Source, options: ConvertOptions, threads: int) -> MatchedPlan:
+def match(scanner: Scanner, source: Source, options: ConvertOptions) -> MatchedPlan:
     def matched_for(plan: Plan) -> _core.Matched:
-        return _core.Matched(plan, _settings(plan, source, options), threads=threads)
+        settings = _settings(plan, source, options)
+        with scanner.task("Reading annotations", len(plan.files), "files") as tick:
+            return _core.Matched(plan, settings, threads=scanner.threads, progress=tick)
 
-    plan, *rivals = source.plans()
+    with scanner.task("Looking for annotations"):
+        plan, *rivals = source.plans()
     matched = matched_for(plan)
     problems: list[Problem] = []
     for rival in rivals:

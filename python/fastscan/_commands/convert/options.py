@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from fastscan import _core
 from fastscan._errors import InputError, UsageError
-from fastscan._files.annotations.detection import FORMATS as FORMATS
+from fastscan._files.annotations.detection import FORMATS
 from fastscan._files.find import Path, Paths, as_patterns
 from fastscan._files.urls import is_url
 from fastscan._results.frozen import Frozen

@@ -39,7 +39,7 @@ def run(scanner: Scanner, options: ConvertOptions) -> Conversion:
     schema = of_records(scanner, inputs).schema
     with staged(out) as stage:
         counts = [
-            _write(of_records(scanner, split.inputs, schema=schema), stage.add(name), out)
+            _write(scanner, of_records(scanner, split.inputs, schema=schema), stage.add(name), out)
             for split, name in zip(splits.values(), names, strict=True)
         ]
     return Conversion(
@@ -68,7 +68,7 @@ def run(scanner: Scanner, options: ConvertOptions) -> Conversion:
     )
 
 
-def _write(table: Table, path: str, out: str) -> int:
+def _write(scanner: Scanner, table: Table, path: str, out: str) -> int:
     """Returns the number of rows."""
     import pyarrow
     from pyarrow.parquet import ParquetWriter
@@ -76,6 +76,7 @@ def _write(table: Table, path: str, out: str) -> int:
     rows = 0
     try:
         with (
+            scanner.task("Writing", None, "records") as tick,
             pyarrow.RecordBatchReader.from_stream(table) as reader,
             open(path, "xb") as file,
             ParquetWriter(file, reader.schema, write_page_checksum=True) as writer,
@@ -84,6 +85,8 @@ def _write(table: Table, path: str, out: str) -> int:
                 group = pyarrow.Table.from_batches(batches)
                 writer.write_table(group)
                 rows += group.num_rows
+                if tick:
+                    tick(rows)
     except pyarrow.ArrowException as error:
         raise OutputError(f"cannot write to {out}: {error}") from None
     _core.sync_file(path)

@@ -12,9 +12,10 @@ from fastscan import _core
 from fastscan._commands.convert import manifests
 from fastscan._commands.convert.class_names import is_names_file, names_files, read_names
 from fastscan._commands.convert.manifests import Manifest
-from fastscan._commands.convert.options import FORMATS, ConvertOptions
+from fastscan._commands.convert.options import ConvertOptions
 from fastscan._errors import InputError
 from fastscan._files.annotations import detection
+from fastscan._files.annotations.detection import FORMATS
 from fastscan._files.annotations.listing import (
     Listing,
     ending_of,

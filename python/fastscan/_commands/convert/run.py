@@ -44,11 +44,13 @@ def run(scanner: Scanner, options: ConvertOptions) -> Conversion:
     folder = os.fsdecode(options.out)
     refuse_unsafe(folder, [LABEL_MAP, LOG], [])
     given = usable_label_map(scanner.finder, options.label_map)
-    source = Source(options)
-    plan, matched, shown_plan, problems = match(source, options, scanner.threads)
+    with scanner.task("Looking for annotations"):
+        source = Source(options)
+    plan, matched, shown_plan, problems = match(scanner, source, options)
     if options.masks and plan.format not in ("coco", "yolo"):
         raise UsageError(f"--masks needs outlines, and {plan.format} annotations have none")
-    dataset = matched.prepare()
+    with scanner.task("Reading image sizes", len(matched), "images") as tick:
+        dataset = matched.prepare(tick)
     survey = json.loads(dataset.survey())
     counts = dict(survey["classes"])
     ids = _ids_from(given, counts) if given else {name: at for at, name in enumerate(counts, 1)}

@@ -51,7 +51,11 @@ def take_samples(
         if options.sample is None or total <= options.sample:
             continue
         sample_request = SampleRequest(
-            edits=own, records=options.sample, seed=options.seed, divides=False
+            edits=own,
+            records=options.sample,
+            seed=options.seed,
+            divides=False,
+            threads=scanner.threads,
         )
         taken, lacking = choose(scanner, dropped, split.summary.inputs, sample_request)
         note = f"The sample has {taken:,} of the {total:,} records of the {split.label} split."

@@ -124,14 +124,17 @@ def run(scanner: Scanner, request: CheckOptions, options: FixOptions) -> Repair:
 def _check_input(
     scanner: Scanner, request: CheckOptions, sources: Sources, options: FixOptions
 ) -> CheckRun:
-    """Decodes only what decides the copy. Otherwise that is left to the check of the copy."""
+    """Looks only at what decides the copy. The rest is left to the check of the copy."""
     carves = options.val_split is not None
     decides = carves or any(RULES[name].decodes for name in options.drop)
     if decides:
         scanner.decoded = _core.DecodedImages()
     decoded = (decides and request.decode) or (options.dry_run and request.decodes)
     sources = sources._replace(setup=sources.setup._replace(decoded=decoded))
-    return examine(scanner, request, sources, hits=bool(options.drop))
+    needs_findings = bool(options.drop) or options.dry_run
+    return examine(
+        scanner, request, sources, hits=bool(options.drop), skips_key_checks=not needs_findings
+    )
 
 
 def _not_there(folder: str, files: dict[str, bytes]) -> dict[str, bytes]:

@@ -35,6 +35,7 @@ pub fn prepare(
 ) -> Result<Vec<PreparedImage>, String> {
     let headers = parallel::map(matched.len(), request.threads, |at| {
         request.control.proceed().map_err(|error| error.to_string())?;
+        request.control.advance(1);
         header::read(&matched[at].path)
     });
     let mut images = Vec::new();

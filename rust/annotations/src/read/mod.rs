@@ -243,6 +243,7 @@ fn parse_file(request: &Request, file: usize) -> Result<ParsedAnnotations, Strin
                 Format::Csv => table::read(&text, file, request, &mut parsed),
             }
         });
+    request.control.advance(1);
     match outcome {
         Ok(()) => {}
         Err((line, cause)) if request.format.has_a_file_for_each_image() => {

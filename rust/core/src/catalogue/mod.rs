@@ -4,14 +4,16 @@
 
 mod counts;
 mod filter;
+mod findings;
 mod pages;
 mod row;
 mod verdicts;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 pub use counts::Counts;
 pub use filter::{Filter, Sort, View};
+pub use findings::{Findings, RuleHits};
 pub use pages::{Image, Page};
 
 use crate::limits;
@@ -31,10 +33,6 @@ pub type Address = (u32, u64, Option<u32>);
 type Mark = (u32, u32);
 /// An id and a name, either of which may be lacking.
 pub type Class = (Option<i64>, String);
-
-/// What each rule found, in order.
-#[derive(Default)]
-pub struct Findings(BTreeMap<String, Vec<Mark>>);
 
 #[derive(serde::Serialize)]
 pub struct Totals<'a> {
@@ -103,25 +101,6 @@ impl Catalogue {
                 entry.boxes = classes.iter().filter(|&&class| class != HIDDEN).count() as u32;
             }
         }
-    }
-
-    /// Leaves out what is not shown. An object that is no box, such as a surplus mask, stands for
-    /// its record.
-    pub fn findings(&self, hits: BTreeMap<String, Vec<Address>>) -> Findings {
-        let mark = |(file, record, object): Address| {
-            let row = self.find(file, record).filter(|row| !self.hidden[row.index as usize])?;
-            match object.and_then(|object| Some((object, *row.classes.get(object as usize)?))) {
-                Some((_, HIDDEN)) => None,
-                found => Some((row.index, found.map_or(WHOLE, |(object, _)| object))),
-            }
-        };
-        let marks = hits.into_iter().map(|(rule, addresses)| {
-            let mut marks: Vec<_> = addresses.into_iter().filter_map(mark).collect();
-            marks.sort_unstable();
-            marks.dedup();
-            (rule, marks)
-        });
-        Findings(marks.collect())
     }
 
     fn find(&self, file: u32, record: u64) -> Option<Row<'_>> {

@@ -115,7 +115,8 @@ impl Layouts {
     /// eight bytes tell real keys apart, so the whole key is only ever compared, not hashed.
     #[inline(always)]
     fn bucket(&self, key: &[u8]) -> usize {
-        let tail = key.last_chunk().map_or(0, |tail| u64::from_le_bytes(*tail));
+        let of_short_key = || key.last_chunk().map_or(0, |tail| u32::from_le_bytes(*tail).into());
+        let tail = key.last_chunk().map_or_else(of_short_key, |tail| u64::from_le_bytes(*tail));
         let mixed = (tail ^ key.len() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let mut bucket = (mixed >> (64 - TABLE_BITS)) as usize;
         while self

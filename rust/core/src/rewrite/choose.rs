@@ -1,17 +1,15 @@
 //! A seeded choice of records in which each class has its share: a sample, or a validation split.
 
-use std::collections::HashMap;
-
+use foldhash::{HashMap, HashMapExt};
 use twox_hash::XxHash3_128;
 
-use super::draft::Draft;
 use super::drops::{Drops, Reason};
 use super::edit::{Editor, Edits};
-use super::passes::for_each_payload;
+use super::passes::map_payloads;
 use crate::disjoint_sets::DisjointSets;
 use crate::scan::{Input, Job, ReadError};
-use crate::summary::{Fingerprints, Record, Scratch};
-use tfrecord::example::Values;
+use crate::summary::{Fingerprints, Place, Record, Scratch, hash_in_any_order};
+use tfrecord::example::{Entry, List, for_each_entry};
 
 /// Where classification records keep their class.
 const IMAGE_LABELS: [&[u8]; 2] = [b"image/class/label", b"label"];
@@ -47,6 +45,15 @@ struct Unit {
     classes: Vec<usize>,
 }
 
+/// What the choice needs to know of one record.
+struct Candidate {
+    offset: u64,
+    is_kept: bool,
+    rank: u128,
+    source: Option<u128>,
+    classes: Vec<Vec<u8>>,
+}
+
 /// What a record can have in common with another that would make a leak between two splits.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Tie {
@@ -65,29 +72,38 @@ pub fn choose(
     family_of: impl Fn((u32, u64)) -> Option<usize>,
     request: SampleRequest,
 ) -> Result<Choice, ReadError> {
-    let (mut editor, mut scratch) = (Editor::default(), Scratch::default());
     let (mut numbers, mut found) = (HashMap::new(), Vec::new());
     let mut ties = Vec::new();
     for (file, input) in (0..).zip(inputs) {
         let layouts = job.context.layouts_of(file);
-        for_each_payload(job, file, input, |place, stored| {
+        let describe = |(editor, scratch): &mut (Editor, Scratch), place: Place, stored: &[u8]| {
             let at = (first_file + file, place.offset);
             let reason = drops.reason(at.0, at.1);
             // A merged record hands its classes to its image's first.
             if reason.is_some_and(|reason| {
                 !(request.mode == SampleMode::Split && matches!(reason, Reason::Merged))
             }) {
-                return;
+                return None;
             }
             let edited = editor.as_requested(place, stored, layouts, edits);
             let payload = edited.as_deref().unwrap_or(stored);
-            let record = Record::without_masks(place, payload, layouts, &mut scratch).ok();
+            let record = Record::without_masks(place, payload, layouts, scratch).ok();
             let hash = |bytes: &[u8]| XxHash3_128::oneshot_with_seed(request.seed, bytes);
             let images = record.as_ref().and_then(|record| record.hash_images(hash));
-            let rank = images.unwrap_or_else(|| hash(stored));
+            Some(Candidate {
+                offset: place.offset,
+                is_kept: reason.is_none(),
+                rank: images.unwrap_or_else(|| hash(&hash_in_any_order(stored).to_le_bytes())),
+                source: record.as_ref().and_then(Fingerprints::source_of).map(hash),
+                classes: classes_of(record.as_ref(), payload),
+            })
+        };
+        map_payloads(job, file, input, describe, |candidate| {
+            let Some(Candidate { offset, is_kept, rank, source, classes }) = candidate else {
+                return;
+            };
             if request.mode == SampleMode::Split {
-                let source = record.as_ref().and_then(Fingerprints::source_of).map(hash);
-                let family = family_of((file, place.offset));
+                let family = family_of((file, offset));
                 let own =
                     [Some(Tie::Image(rank)), source.map(Tie::Source), family.map(Tie::Family)];
                 ties.extend(own.into_iter().flatten().map(|tie| (tie, found.len())));
@@ -96,12 +112,10 @@ pub fn choose(
                 let next = numbers.len();
                 *numbers.entry(name).or_insert(next)
             };
-            let mut classes: Vec<_> =
-                classes_of(record.as_ref(), payload).into_iter().map(&mut number).collect();
+            let mut classes: Vec<_> = classes.into_iter().map(&mut number).collect();
             classes.shrink_to_fit();
-            let unit =
-                Unit { places: reason.is_none().then_some(at).into_iter().collect(), classes };
-            found.push((rank, unit));
+            let places = is_kept.then_some((first_file + file, offset)).into_iter().collect();
+            found.push((rank, Unit { places, classes }));
         })?;
     }
     let units = ranked(found, ties);
@@ -131,11 +145,15 @@ fn classes_of(record: Option<&Record>, payload: &[u8]) -> Vec<Vec<u8>> {
             pairs.into_iter().filter_map(name).collect()
         }
         None => {
-            let draft = Draft::parse(payload).ok();
-            match draft.and_then(|draft| IMAGE_LABELS.iter().find_map(|key| draft.get(key))) {
-                Some(Values::Ints(ids)) => ids.into_iter().map(of_id).collect(),
-                _ => Vec::new(),
-            }
+            let mut lists = [List::None; IMAGE_LABELS.len()];
+            let parsed = for_each_entry(payload, |Entry { key, value }| {
+                if let Some(at) = IMAGE_LABELS.iter().position(|&label| label == key) {
+                    lists[at] = List::parse(value);
+                }
+            });
+            let has_values = |list: &List| !matches!(list, List::None | List::Malformed);
+            let list = lists.into_iter().find(has_values).filter(|_| parsed.is_ok());
+            list.map_or(Vec::new(), |list| list.ints().map(of_id).collect())
         }
     };
     classes.sort_unstable();

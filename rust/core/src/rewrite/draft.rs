@@ -1,5 +1,6 @@
 //! A payload with some features replaced. All the others keep their bytes and their order.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use tfrecord::example::{
@@ -9,31 +10,36 @@ use tfrecord::example::{
 pub struct Draft<'a> {
     payload: &'a [u8],
     entries: Vec<Entry<'a>>,
-    /// Of a repeated key, the last.
-    stored: BTreeMap<&'a [u8], &'a [u8]>,
+    /// Most records need no edit, so their keys are never sorted.
+    by_key: OnceCell<BTreeMap<&'a [u8], &'a [u8]>>,
     replaced: BTreeMap<Vec<u8>, Values>,
 }
 
 impl<'a> Draft<'a> {
     pub fn parse(payload: &'a [u8]) -> Result<Self, Malformed> {
-        let mut entries = Vec::new();
+        let mut entries = Vec::with_capacity(32);
         for_each_entry(payload, |entry| entries.push(entry))?;
         // Such a feature hides any later one under its key, and an edit would bring that to light.
         if entries.iter().any(|entry| List::has_unknown_kind(entry.value)) {
             return Err(Malformed);
         }
-        let stored = entries.iter().map(|entry| (entry.key, entry.value)).collect();
-        Ok(Self { payload, entries, stored, replaced: BTreeMap::new() })
+        Ok(Self { payload, entries, by_key: OnceCell::new(), replaced: BTreeMap::new() })
+    }
+
+    /// Of a repeated key, the last counts.
+    fn by_key(&self) -> &BTreeMap<&'a [u8], &'a [u8]> {
+        self.by_key
+            .get_or_init(|| self.entries.iter().map(|entry| (entry.key, entry.value)).collect())
     }
 
     /// Each stored key with its serialised feature.
     pub fn stored(&self) -> impl Iterator<Item = (&'a [u8], &'a [u8])> {
-        self.stored.iter().map(|(&key, &feature)| (key, feature))
+        self.by_key().iter().map(|(&key, &feature)| (key, feature))
     }
 
     /// The list under `key`, with the edits so far.
     pub fn get(&self, key: &[u8]) -> Option<Values> {
-        let stored = || Values::copied_from(List::parse(self.stored.get(key)?));
+        let stored = || Values::copied_from(List::parse(self.by_key().get(key)?));
         self.replaced.get(key).cloned().or_else(stored)
     }
 

@@ -112,8 +112,8 @@ impl Steps<'_> {
         else {
             return false;
         };
-        let layout = record.view.layout().filter(|_| record.is_image());
-        let (Some(layout), Ok(draft)) = (layout, Draft::parse(payload)) else { return false };
+        let Some(layout) = record.view.layout().filter(|_| record.is_image()) else { return false };
+        let Ok(draft) = Draft::parse(payload) else { return false };
         let (changes, skipped) = (Vec::new(), Vec::new());
         let mut work = Work { record: &record, layout, draft, changes, skipped, kept: None };
         step(&mut work);

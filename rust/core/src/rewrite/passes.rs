@@ -1,12 +1,19 @@
 //! Passes over a split that write nothing, and tell what to write.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::edit::{Editor, Edits};
 use super::merge::Merged;
+use crate::parallel;
 use crate::scan::{Input, Job, ReadError};
 use crate::summary::{Merge, Place, Record, Scratch, SkipReason, Summary};
 use tfrecord::frame::{Item, Reader};
+
+const LARGE_BYTES: usize = 16 << 10;
+const HELD_BYTES: usize = 8 << 20;
+const HELD_RECORDS: usize = 1 << 15;
+const SHARE_RECORDS: usize = 512;
 
 /// Visits each record and each piece of damage of one input, in order.
 pub fn for_each_item<E: From<ReadError>>(
@@ -27,7 +34,46 @@ pub fn for_each_item<E: From<ReadError>>(
     Ok(reader.confirm_unchanged().map_err(unreadable)?)
 }
 
-pub(super) fn for_each_payload(
+/// Maps the payloads on several threads, each with a `State` of its own, and visits the results
+/// in order.
+pub(super) fn map_payloads<State: Default, T: Send>(
+    job: &Job,
+    file: u32,
+    input: &Input,
+    map: impl Fn(&mut State, Place, &[u8]) -> T + Sync,
+    mut visit: impl FnMut(T),
+) -> Result<(), ReadError> {
+    let (mut own_state, mut bytes) = (State::default(), Vec::new());
+    let mut held: Vec<(Place, Range<usize>)> = Vec::new();
+    let map_held = |held: &mut Vec<(Place, Range<usize>)>, bytes: &mut Vec<u8>| {
+        let shares: Vec<_> = held.chunks(SHARE_RECORDS).collect();
+        let results = parallel::map(shares.len(), job.threads, |share| {
+            let mut state = State::default();
+            let each = shares[share].iter();
+            each.map(|(place, span)| map(&mut state, *place, &bytes[span.clone()]))
+                .collect::<Vec<_>>()
+        });
+        held.clear();
+        bytes.clear();
+        results.into_iter().flatten()
+    };
+    for_each_payload(job, file, input, |place, payload| {
+        // Copying a large record for another thread takes as long as mapping it here.
+        let is_large = payload.len() > LARGE_BYTES;
+        if is_large || bytes.len() >= HELD_BYTES || held.len() >= HELD_RECORDS {
+            map_held(&mut held, &mut bytes).for_each(&mut visit);
+        }
+        if is_large {
+            return visit(map(&mut own_state, place, payload));
+        }
+        held.push((place, bytes.len()..bytes.len() + payload.len()));
+        bytes.extend_from_slice(payload);
+    })?;
+    map_held(&mut held, &mut bytes).for_each(visit);
+    Ok(())
+}
+
+fn for_each_payload(
     job: &Job,
     file: u32,
     input: &Input,

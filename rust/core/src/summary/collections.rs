@@ -7,7 +7,8 @@ use indexmap::{Equivalent, IndexMap};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::merge::{Merge, Merging};
-use super::place::Located;
+use super::place::{Located, Text};
+use tfrecord::example::{KeyCache, same_text};
 
 /// The lowest items offered. `LIMIT` zero means as many as the settings keep examples.
 #[derive(Clone, Deserialize)]
@@ -167,6 +168,19 @@ impl<K: Hash + Ord, V: Default, const CAP: usize> Capped<K, V, CAP> {
     /// Records that a key was left out.
     pub fn overflow(&mut self) {
         self.overflowed = true;
+    }
+}
+
+impl<V: Default, const CAP: usize> Capped<Text, V, CAP> {
+    /// A quicker `entry` for the keys of records. `cache` must serve only this table.
+    #[inline(always)]
+    pub fn cached_entry(&mut self, key: &[u8], cache: &mut KeyCache) -> &mut V {
+        let mut position = cache.guess(key);
+        if !self.key_at(position).is_some_and(|known| same_text(known.as_bytes(), key)) {
+            position = self.position(key, || Text::new(key));
+            cache.remember(key, position);
+        }
+        self.value_at(position)
     }
 }
 

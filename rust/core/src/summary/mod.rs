@@ -53,6 +53,7 @@ pub use tally::Keep;
 use crate::anchors::Geometry;
 use crate::layout::{Layout, Layouts};
 use coverage::Coverage;
+pub(crate) use key_checks::hash_in_any_order;
 use key_checks::{KeyChecks, hash_payload};
 use merge::merge_fields;
 use observe::Observations;
@@ -95,6 +96,10 @@ pub struct Settings {
     pub examples: usize,
     /// Keep the place of every record in each tally, in a compact form.
     pub hits: bool,
+    /// Leave the tallies of classes out of `hits`. They take several bytes for every box.
+    pub skips_class_hits: bool,
+    /// Leave the comparison of the records under each key out of the observations.
+    pub skips_key_checks: bool,
 }
 
 impl Settings {
@@ -245,7 +250,8 @@ impl Summary {
         };
         if let Some(observations) = &mut self.report.observations {
             let picture = observations.add(&record, context);
-            let whole = self.report.key_checks.as_mut().and_then(|keys| keys.add(&record, context));
+            let keys = self.report.key_checks.as_mut().filter(|_| !settings.skips_key_checks);
+            let whole = keys.and_then(|keys| keys.add(&record, context));
             match (self.fingerprints.add(&record), whole) {
                 (Some(image), _) if settings.decode => {
                     self.fingerprints.add_look(&record, image, picture);

@@ -21,7 +21,7 @@ use super::segmentation::Segmentation;
 use super::tally::{Keep, Tally};
 use crate::layout::Role;
 use crate::limits;
-use tfrecord::example::{KeyCache, for_each_entry, for_each_feature_list, same_text};
+use tfrecord::example::{KeyCache, for_each_entry, for_each_feature_list};
 
 const LARGEST_KEPT: usize = 10;
 const SAMPLES_KEPT: usize = 12;
@@ -107,7 +107,8 @@ impl Statistics {
         self.masks.add(record);
         self.segmentation.add(record, &mut self.notes, keep);
         self.keypoints.add(record);
-        self.classes.add_boxes(record, keep);
+        self.classes
+            .add_boxes(record, Keep { hits: keep.hits && !settings.skips_class_hits, ..keep });
         if settings.observations {
             self.crowding.add(record, keep);
         }
@@ -138,17 +139,7 @@ impl Statistics {
 
     fn add_other_keys(&mut self, record: &Record) {
         let mut add = |key| {
-            let key = Text::cut(key);
-            let mut position = self.other_key_positions.guess(key);
-            if !self
-                .other_keys
-                .key_at(position)
-                .is_some_and(|known| same_text(known.as_bytes(), key))
-            {
-                position = self.other_keys.position(key, || Text::new(key));
-                self.other_key_positions.remember(key, position);
-            }
-            let tally = self.other_keys.value_at(position);
+            let tally = self.other_keys.cached_entry(Text::cut(key), &mut self.other_key_positions);
             tally.add(record.place, 1, Keep::NOTHING, || record.example());
         };
         // The entries parsed once already, and foreign bytes in the second field are no error.

@@ -18,15 +18,14 @@ use super::record::Record;
 use crate::image::Decoder;
 use crate::limits;
 use key::Key;
-use tfrecord::example::{for_each_entry, for_each_feature_list};
+use tfrecord::example::{KeyCache, for_each_entry, for_each_feature_list};
 
 /// The features, or the feature lists.
 #[derive(Default, Serialize, Deserialize)]
 struct Keys {
     table: Capped<Text, Key, { limits::KEYS }>,
-    /// Where each key of the previous record was in the table. Most writers keep to one order.
     #[serde(skip)]
-    positions: Vec<usize>,
+    positions: KeyCache,
     /// How many keys still have room for an example of a record that lacks them.
     #[serde(skip)]
     open: usize,
@@ -113,26 +112,39 @@ pub fn hash_payload(payload: &[u8]) -> u128 {
     XxHash3_128::oneshot(payload)
 }
 
+/// Equal for two copies of a record, even if protobuf wrote their keys in different orders.
+pub fn hash_in_any_order(payload: &[u8]) -> u128 {
+    let mut sum = 0u128;
+    let mut add = |name: &[u8], steps: &[&[u8]]| sum = sum.wrapping_add(hash_entry(name, steps));
+    let is_example =
+        for_each_entry(payload, |entry| add(entry.key, &[entry.value])).is_ok_and(|info| {
+            !info.foreign_field
+                && (!info.second_field
+                    || for_each_feature_list(payload, |key, steps| add(key, &steps)).is_ok())
+        });
+    if is_example { sum } else { hash_payload(payload) }
+}
+
+#[inline]
+fn hash_entry(name: &[u8], steps: &[&[u8]]) -> u128 {
+    let of_name = XxHash3_64::oneshot(name).into();
+    steps.iter().fold(of_name, |hash: u128, step| XxHash3_128::oneshot_with_seed(hash as u64, step))
+}
+
 impl Keys {
     fn add<'a>(&mut self, entries: &[(&[u8], impl AsRef<[&'a [u8]]>)], visit: &mut Visit) {
         let examples = visit.context.settings.examples;
         let mut open_and_present = 0;
-        self.positions.resize(entries.len(), 0);
         // Backwards, since the last of a repeated key counts.
-        for ((name, steps), position) in entries.iter().zip(&mut self.positions).rev() {
+        for (name, steps) in entries.iter().rev() {
             let steps = steps.as_ref();
-            let hash = steps.iter().fold(XxHash3_64::oneshot(name).into(), |hash: u128, step| {
-                XxHash3_128::oneshot_with_seed(hash as u64, step)
-            });
+            let hash = hash_entry(name, steps);
             if name.len() > limits::TEXT_BYTES {
                 visit.hash = visit.hash.wrapping_add(hash);
                 self.table.overflow();
                 continue;
             }
-            if self.table.key_at(*position).is_none_or(|known| known.as_bytes() != *name) {
-                *position = self.table.position(*name, || Text::new(name));
-            }
-            let key = self.table.value_at(*position);
+            let key = self.table.cached_entry(name, &mut self.positions);
             if key.last_visit == visit.number {
                 continue;
             }
