@@ -3,6 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := Cargo.toml Cargo.lock $(shell find rust/tfrecord rust/core rust/annotations rust/bindings -name '*.rs' -o -name Cargo.toml)
 TRAINERS := .venv/trainers
+RELEASE := .venv/release
+TFX_BSL := .venv/tfx-bsl
 SNAPSHOT_TESTS := $(shell find tests -name 'test_*_snapshots.py')
 FUZZ_SECONDS ?= 600
 export NO_GCE_CHECK := true
@@ -28,7 +30,7 @@ test-trainers: build .venv/.group-test $(TRAINERS)/.installed
 test-packaging: .venv/.group-test
 	PYTHON=$(PYTHON) tests/packaging.sh
 
-test-platforms: .venv/.created
+test-platforms: build .venv/.group-lint .venv/.group-test
 	tests/platforms.sh
 
 lint: build rust/fuzz/Cargo.lock .venv/.group-lint .venv/.group-test
@@ -41,7 +43,7 @@ lint: build rust/fuzz/Cargo.lock .venv/.group-lint .venv/.group-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-bench: build .venv/.group-bench
+bench: build .venv/.group-bench $(RELEASE)/.installed $(TFX_BSL)/.installed
 	$(BIN)/pytest benches $(ARGS)
 
 fuzz: build rust/fuzz/Cargo.lock .venv/.group-test
@@ -73,4 +75,16 @@ rust/fuzz/Cargo.lock: Cargo.lock
 # Their declared dependencies pin other versions of TensorFlow, so none is installed.
 $(TRAINERS)/.installed: tests/trainers/requirements.txt .venv/.created
 	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target $(TRAINERS) -r $<
+	touch $@
+
+# The benchmarks of jobs that have no peer compare with the first release.
+$(RELEASE)/.installed: .venv/.created
+	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target $(RELEASE) git+file://$(CURDIR)@3ef1fc5
+	touch $@
+
+# Its declared dependencies would bring Apache Beam and another version of TensorFlow.
+$(TFX_BSL)/.installed: .venv/.created
+	$(PYTHON) -m venv $(TFX_BSL)
+	$(TFX_BSL)/bin/pip install --quiet absl-py numpy protobuf pyarrow
+	$(TFX_BSL)/bin/pip install --quiet --no-deps tfx-bsl==1.21.0 tensorflow-metadata==1.21.0
 	touch $@

@@ -1,6 +1,7 @@
 """At ten times the job, time grows no faster than the job and memory stays bounded."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,51 @@ def test_more(
     ours, base = bench.race(command(bench.workload(f"{name}_x10")), command(bench.workload(name)))
     bench.judge(
         slowdown(f"{subject}: time vs 1x", ours, base, must=MAX_GROWTH), memory(subject, ours)
+    )
+
+
+def schema(workload: Workload) -> commands.Command:
+    def verify(report: dict) -> None:
+        assert report["records"] == workload.truth.records
+
+    argv = [commands.FASTSCAN, "schema", "--json", workload.path]
+    return replace(commands.stats(workload), name="tiny: fastscan schema", argv=argv, verify=verify)
+
+
+def dataset(workload: Workload) -> commands.Command:
+    return commands.counting(workload, "fastscan.dataset, every record", "read_dataset")
+
+
+def default_check(workload: Workload) -> commands.Command:
+    plain = commands.check(workload)
+    return replace(plain, name="tiny: fastscan check", argv=plain.argv[:-1])
+
+
+@pytest.mark.parametrize(
+    ("job", "command", "most_mib", "aim_mib"),
+    [
+        ("table", commands.table, 200, None),
+        ("dataset", dataset, None, None),
+        ("schema", schema, 100, None),
+        ("view", commands.view_until_checked, 400, 200),
+        ("check", default_check, None, None),
+    ],
+    ids=["table", "dataset", "schema", "view", "check"],
+)
+def test_ten_times_the_records(
+    bench: Bench,
+    job: str,
+    command: Callable[[Workload], commands.Command],
+    most_mib: int | None,
+    aim_mib: int | None,
+) -> None:
+    ours, base = bench.race(
+        command(bench.workload("tiny")),
+        commands.with_note(command(bench.workload("tiny", share=0.1)), "a tenth"),
+    )
+    bench.judge(
+        slowdown(f"10x records, {job}: time vs 1x", ours, base, MAX_GROWTH),
+        memory(f"tiny, {job}", ours, most_mib, aim_mib),
     )
 
 

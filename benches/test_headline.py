@@ -11,12 +11,15 @@ from harness.targets import Row, against_fastest, slowdown, speedup, stats_memor
 @pytest.mark.parametrize("name", ["sku", "shards"])
 def test_large_images(bench: Bench, name: str) -> None:
     data = bench.workload(name)
-    ours, lite, cat = bench.race(
-        commands.stats(data), commands.tfrecord_lite(data), commands.cat(data)
+    ours, lite, called, cat = bench.race(
+        commands.stats(data),
+        commands.tfrecord_lite(data),
+        commands.stats_from_python(data),
+        commands.cat(data),
     )
     bench.judge(
-        speedup(f"{name}: speed vs tfrecord-lite", ours, lite, must=2.5, aim=3.5),
-        slowdown(f"{name}: time vs cat", ours, cat, must=1.1, aim=0.9),
+        speedup(f"{name}: speed vs tfrecord-lite", ours, lite, must=2.5, aim=4),
+        Row(f"{name}, from Python: time vs cat", called.work_seconds / cat.seconds, 1.1, 0.7),
         stats_memory(name, ours),
     )
 
@@ -47,7 +50,7 @@ def test_tiny(bench: Bench) -> None:
 def test_fast(bench: Bench) -> None:
     data = bench.workload("sku")
     ours, lite = bench.race(commands.stats(data, "--fast"), commands.tfrecord_lite(data))
-    bench.judge(speedup("sku, --fast: speed vs tfrecord-lite", ours, lite, must=7, aim=10))
+    bench.judge(speedup("sku, --fast: speed vs tfrecord-lite", ours, lite, must=7, aim=12))
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def test_records(
     bench.judge(Row(label, lite.work_seconds / ours.work_seconds, must, aim, higher_is_better=True))
 
 
-@pytest.mark.parametrize("name", ["tiny"])
+@pytest.mark.parametrize("name", ["tiny", "table"])
 def test_raw_records(bench: Bench, name: str) -> None:
     data = bench.workload(name, 1)
     ours, peer = bench.race(payloads(data, "fastscan"), payloads(data, "tfrecords"))

@@ -1,21 +1,17 @@
 """The statistics and the columns of every key, against a peer that only decodes the records."""
 
-import os
-import sys
 from functools import partial
 
 import pytest
-from harness import page_cache
+from harness import commands, page_cache
 from harness.bench import Bench
 from harness.commands import FASTSCAN, Command
+from harness.process import BENCHES
 from harness.targets import Row, memory
 from workloads.store import Workload
 
-# tfx-bsl needs other versions of its dependencies than TensorFlow, so it has its own environment.
-PEER_PYTHON = os.environ.get("TFX_BSL_PYTHON", sys.executable)
-needs_tfx_bsl = pytest.mark.skipif(
-    "TFX_BSL_PYTHON" not in os.environ, reason="set TFX_BSL_PYTHON to a Python that has tfx-bsl"
-)
+# tfx-bsl needs other versions of its dependencies than TensorFlow. `make bench` installs it here.
+PEER_PYTHON = BENCHES.parent / ".venv/tfx-bsl/bin/python"
 
 
 def schema(workload: Workload) -> Command:
@@ -39,16 +35,6 @@ def tfx_bsl(workload: Workload) -> Command:
     return Command(f"{workload.name}: tfx-bsl", argv, partial(page_cache.warm, workload), verify)
 
 
-def table(workload: Workload) -> Command:
-    def verify(report: dict) -> None:
-        assert report["answer"] == workload.truth.records
-
-    argv = [sys.executable, "-m", "peers.stream_table", str(workload.path)]
-    warm = partial(page_cache.warm, workload)
-    return Command(f"{workload.name}: fastscan.table", argv, warm, verify)
-
-
-@needs_tfx_bsl
 @pytest.mark.parametrize(
     ("name", "must", "aim"),
     [("table", 4, 9), ("tokens", 3, 4.5), ("arrays", 2.5, 4)],
@@ -66,7 +52,6 @@ def test_schema_memory(bench: Bench, name: str) -> None:
     bench.judge(memory(f"{name}, schema", bench.once(schema(bench.workload(name))), must=100))
 
 
-@needs_tfx_bsl
 @pytest.mark.parametrize(
     ("name", "must", "aim"),
     [("tiny", 5, 10), ("table", 5, 10), ("tokens", 2.5, 4.5), ("arrays", 2.5, 4.5)],
@@ -74,11 +59,13 @@ def test_schema_memory(bench: Bench, name: str) -> None:
 )
 def test_table(bench: Bench, name: str, must: float, aim: float) -> None:
     data = bench.workload(name)
-    ours, peer = bench.race(table(data), tfx_bsl(data))
+    ours, peer = bench.race(commands.table(data), tfx_bsl(data))
     label = f"{name}, table(), no imports: vs tfx-bsl"
     bench.judge(Row(label, peer.work_seconds / ours.work_seconds, must, aim, higher_is_better=True))
 
 
 @pytest.mark.parametrize("name", ["tiny", "table", "tokens", "arrays", "episodes"])
 def test_table_memory(bench: Bench, name: str) -> None:
-    bench.judge(memory(f"{name}, table()", bench.once(table(bench.workload(name))), must=200))
+    bench.judge(
+        memory(f"{name}, table()", bench.once(commands.table(bench.workload(name))), must=200)
+    )

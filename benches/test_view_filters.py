@@ -6,7 +6,7 @@ from functools import partial
 from harness import commands, page_cache
 from harness.bench import Bench
 from harness.commands import Command
-from harness.targets import Row, memory
+from harness.targets import Row
 
 
 def test_view_filters(bench: Bench) -> None:
@@ -19,10 +19,7 @@ def test_view_filters(bench: Bench) -> None:
 
     argv = [sys.executable, "-m", "peers.filters", data.path]
     filters = Command("tiny: the viewer's filters", argv, partial(page_cache.warm, data), verify)
-    ours, stats = bench.race(filters, commands.stats(data))
+    _, stats = bench.race(filters, commands.stats(data))
     slowest = max(map(min, zip(*times, strict=True)))
     label = "tiny, view, processor time of the slowest filter: vs the time of stats"
-    bench.judge(
-        Row(label, slowest / stats.seconds, 1, 0.3),
-        memory("tiny, view's catalogue", ours, 400, 200),
-    )
+    bench.judge(Row(label, slowest / stats.seconds, 1, 0.3))

@@ -64,12 +64,29 @@ def check(workload: Workload) -> Command:
     return replace(command, statuses=(0, DATA_HAS_ERRORS))
 
 
-def serial_share(workload: Workload) -> Command:
+def counting(workload: Workload, name: str, module: str) -> Command:
+    """A script in `peers` whose answer is the number of records."""
+
     def verify(report: dict) -> None:
         assert report["answer"] == workload.truth.records
 
-    argv = _script("serial_share", workload.path)
-    return _reading(workload, "fastscan.check, twice", argv, verify)
+    return _reading(workload, name, _script(module, workload.path), verify)
+
+
+def serial_share(workload: Workload) -> Command:
+    return counting(workload, "fastscan.check, twice", "serial_share")
+
+
+def stats_from_python(workload: Workload) -> Command:
+    return counting(workload, "fastscan.stats", "call_stats")
+
+
+def table(workload: Workload) -> Command:
+    return counting(workload, "fastscan.table", "stream_table")
+
+
+def view_until_checked(workload: Workload) -> Command:
+    return counting(workload, "fastscan.view, with its check", "view_until_checked")
 
 
 def check_decode(workload: Workload) -> Command:
@@ -141,11 +158,7 @@ def tf_data_boxes(workload: Workload) -> Command:
 
 
 def tf_data_decode(workload: Workload) -> Command:
-    def verify(report: dict) -> None:
-        assert report["answer"] == workload.truth.records
-
-    argv = _script("decode_with_tf_data", workload.path)
-    return _reading(workload, "tf.data decoding", argv, verify)
+    return counting(workload, "tf.data decoding", "decode_with_tf_data")
 
 
 def tfrecord_lite(workload: Workload) -> Command:

@@ -38,6 +38,8 @@ def launcher() -> Iterator[Launch]:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=_environment(),
+            # From the checkout, `check` would search all of it for configs.
+            cwd=folder,
         ) as parent,
     ):
         stdout, stderr = Path(folder, "stdout"), Path(folder, "stderr")
@@ -65,5 +67,6 @@ def _environment() -> dict[str, str]:
     return inherited | {
         "PYTHONPATH": os.pathsep.join([str(BENCHES), str(BENCHES.parent / "python")]),
         "NO_GCE_CHECK": "true",  # or TensorFlow asks a cloud metadata address for credentials
+        "OPENBLAS_NUM_THREADS": "1",  # or threads spin from NumPy's import into the timed part
         "TF_CPP_MIN_LOG_LEVEL": "3",
     }

@@ -1,4 +1,4 @@
-"""Records that are not for detection: a table, token ids, long arrays and robot episodes."""
+"""Records that are not for detection: a table, token ids, long arrays, episodes and videos."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +12,8 @@ from workloads import pictures, wire
 from workloads.truth import Truth
 
 Values = np.ndarray | list[bytes]
-Record = dict[str, Values]
+Record = dict[str, Values | tuple[Values, ...]]
+"""A tuple holds the steps of a feature list."""
 
 
 @dataclass
@@ -28,14 +29,17 @@ class General:
         for path, share in zip(paths, np.array_split(range(self.records), len(paths)), strict=True):
             with path.open("wb") as file:
                 for _ in share:
-                    features = []
+                    features, lists = [], {}
                     for key, values in next(records).items():
+                        if isinstance(values, tuple):
+                            lists[key.encode()] = [*map(_feature, values)]
+                            continue
                         keys[key][0] += len(values)
                         if isinstance(values, np.ndarray):
                             keys[key][1] += float(values.sum(dtype=float))
                         features.append((key.encode(), _feature(values)))
                     self.rng.shuffle(features)
-                    file.write(wire.frame(wire.example(features)))
+                    file.write(wire.frame(wire.example(features) + wire.feature_lists(lists)))
         return Truth(self.records, 0, {}, {}, 0, 0, keys=dict(keys))
 
 
@@ -95,3 +99,18 @@ def episodes(rng: Generator, records: int) -> Iterator[Record]:
         for camera in ("front", "wrist"):
             episode[f"steps/{camera}"] = [frames[at] for at in rng.integers(0, 32, steps)]
         yield episode | {"steps/joints": rng.normal(0, 1, 21 * steps).astype(np.float32)}
+
+
+def sequences(rng: Generator, records: int) -> Iterator[Record]:
+    """SequenceExamples of videos, with a short embedding and a few numbers for every second."""
+    for number in range(records):
+        seconds = int(rng.integers(60, 240))
+        yield {
+            "id": [b"video %d" % number],
+            "labels": _zipf(rng, 4_000, 3),
+            "embedding": tuple(
+                [row.tobytes()] for row in rng.integers(0, 256, (seconds, 128), "u1")
+            ),
+            "loudness": tuple(rng.normal(0, 1, (seconds, 8)).astype(np.float32)),
+            "scene": tuple(_zipf(rng, 300, seconds).reshape(-1, 1)),
+        }

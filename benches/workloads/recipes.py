@@ -113,6 +113,8 @@ RECIPES = {
     "tokens": Recipe(partial(general.General, general.tokens), 85_000),
     "arrays": Recipe(partial(general.General, general.arrays), 400),
     "episodes": Recipe(partial(general.General, general.episodes), 160, files=64),
+    "sequences": Recipe(partial(general.General, general.sequences), 8_000),
+    "small_shards": Recipe(_photos, 10_240, files=1_024),
     # Unkind to a fast path, and small enough to keep the slowest peer near five seconds.
     "shuffled": Recipe(partial(_tiny, shuffle_keys=True), 200_000),
     "ragged": Recipe(partial(_coco, pictures.ragged_mask), 200, masks="png"),
@@ -129,5 +131,5 @@ RECIPES = {
     "copies": Recipe(_copies, 100_000),
     "copies_x10": Recipe(_copies, 1_000_000),
 }
-# Each is another workload, as one gzip stream.
-GZIPPED = {"gz": "masks"}
+# Each is another workload, with every file as a gzip stream.
+GZIPPED = {"gz": "masks", "gz_shards": "small_shards"}

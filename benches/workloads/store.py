@@ -84,11 +84,15 @@ def tenfold(workload: Workload) -> Iterator[Workload]:
 def _generate(name: str, scale: float, folder: Path) -> Workload:
     if name in GZIPPED:
         plain = load(GZIPPED[name], scale)
-        path = folder / f"{plain.path.name}.gz"
-        # Level 6 is TensorFlow's; a fixed mtime keeps the bytes reproducible.
-        with plain.path.open("rb") as source, gzip.GzipFile(path, "wb", 6, mtime=0) as packed:
-            shutil.copyfileobj(source, packed, 1 << 20)
-        return replace(plain, name=name, path=path)
+        is_sharded = plain.path.is_dir()
+        parent = folder / "records" if is_sharded else folder
+        parent.mkdir(exist_ok=True)
+        for file in plain.files:
+            path = parent / f"{file.name}.gz"
+            # Level 6 is TensorFlow's; a fixed mtime keeps the bytes reproducible.
+            with file.open("rb") as source, gzip.GzipFile(path, "wb", 6, mtime=0) as packed:
+                shutil.copyfileobj(source, packed, 1 << 20)
+        return replace(plain, name=name, path=parent if is_sharded else path)
 
     recipe = RECIPES[name]
     records = max(MIN_RECORDS, round(recipe.records * scale))

@@ -36,8 +36,17 @@ def int_array_feature(values: np.ndarray) -> bytes:
 
 def example(features: Iterable[tuple[bytes, bytes]]) -> bytes:
     """An Example that holds the (key, encoded feature) pairs in the order given."""
-    entries = [_field(1, _field(1, key) + _field(2, feature)) for key, feature in features]
-    return _field(1, b"".join(entries))
+    return _field(1, _entries(features))
+
+
+def feature_lists(lists: dict[bytes, list[bytes]]) -> bytes:
+    """What follows an Example to make it a SequenceExample. Each step is an encoded feature."""
+    encoded = {key: b"".join(_field(1, step) for step in steps) for key, steps in lists.items()}
+    return _field(2, _entries(encoded.items())) if lists else b""
+
+
+def _entries(pairs: Iterable[tuple[bytes, bytes]]) -> bytes:
+    return b"".join([_field(1, _field(1, key) + _field(2, value)) for key, value in pairs])
 
 
 def frame(payload: bytes) -> bytes:
