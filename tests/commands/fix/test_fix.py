@@ -446,3 +446,12 @@ def test_a_class_cannot_be_renamed_two_ways(tmp_path):
     path = write(tmp_path / "a.record", [record()])
     flags = ["--rename", "cat=dog", "--rename", "cat=cow", "--out", tmp_path / "out"]
     assert "turns 'cat' into 'dog' and 'cow'" in run("fix", path, *flags, status=2).stderr
+
+
+def test_the_other_boxes_get_their_ids_once_a_box_of_an_unknown_class_is_removed(tmp_path):
+    changes = {TEXT: [b"dog", b"wolf"], LABEL: None, XMIN: [0.1, float("nan")]}
+    path = write(tmp_path / "a.record", [*sound(60), record(changes, seed=99)])
+    label_map = write_bytes(tmp_path / "map.pbtxt", LABEL_MAP)
+    done = fastscan.fix(path, out=tmp_path / "out", label_map=label_map, relabel=True)
+    *_, last = fastscan.records(done.outputs)
+    assert (last[TEXT], last[LABEL].tolist()) == ([b"dog"], [2])

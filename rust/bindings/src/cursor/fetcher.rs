@@ -27,6 +27,9 @@ struct Workspace {
     fields: Fields,
 }
 
+/// They are boxed, since each read moves one out and back.
+type Idle = Vec<Box<Workspace>>;
+
 /// Returns the same items as a `Cursor`.
 #[pyclass(module = "fastscan._core", frozen)]
 pub struct Fetcher {
@@ -36,7 +39,7 @@ pub struct Fetcher {
     is_wanted: Option<Py<PyAny>>,
     raw: bool,
     /// Locked only by the thread that has the GIL, so that `fork` never copies a held lock.
-    idle: Mutex<Vec<Box<Workspace>>>,
+    idle: Mutex<Idle>,
 }
 
 #[pymethods]
@@ -118,7 +121,7 @@ impl Fetcher {
 }
 
 impl Fetcher {
-    fn idle(&self) -> MutexGuard<'_, Vec<Box<Workspace>>> {
+    fn idle(&self) -> MutexGuard<'_, Idle> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -45,7 +45,7 @@ pub fn reclassify(work: &mut Work, edits: &Edits) {
     }
 }
 
-fn relabel(work: &mut Work, edits: &Edits, texts: &[&[u8]]) {
+pub fn relabel(work: &mut Work, edits: &Edits, texts: &[&[u8]]) {
     let Some(key) = work.layout.key(Role::Label) else { return };
     let list = work.record.view.list(Role::Label);
     let stored: Vec<_> = list.ints().collect();

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::boxes::{remove_repeated_boxes, repair_boxes, reread_boxes};
 use super::changes::{Change, text_value};
-use super::classes::{drop_classes, reclassify};
+use super::classes::{drop_classes, reclassify, relabel};
 use super::draft::Draft;
 use super::merge::Merged;
 use super::selection::Subset;
@@ -214,6 +214,14 @@ impl Editor {
             if !changed {
                 break;
             }
+        }
+        // A box whose text has no id keeps the others from getting theirs, until it is removed.
+        let has_made = |name| steps.edited.changes.iter().any(|change| change.change == name);
+        if !edits.ids_by_text.is_empty() && has_made("remove-box") && !has_made("relabel") {
+            steps.take(|work| {
+                let texts: Vec<_> = work.record.view.list(Role::Text).bytes().collect();
+                relabel(work, edits, &texts);
+            });
         }
         steps.edited
     }
