@@ -6,6 +6,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence, Set
+from functools import cache
 
 from fastscan._errors import InputError
 from fastscan._files.nearby import LIBRARY_SAMPLES
@@ -61,18 +62,16 @@ def subfolders_with_records(
     root: str, own: list[Input], records_in: Callable[[str], list[Input]], role: Role | None
 ) -> tuple[dict[str, list[Input]], list[str]]:
     """Below a folder with the records `own`: the folders of its splits, and the other folders."""
-    known = _words_in(
-        " ".join(
-            [
-                os.path.basename(os.path.abspath(root)),
-                *(os.path.basename(found.path) for found in own),
-            ]
-        )
-    )
+
+    @cache
+    def known_words() -> set[str]:
+        """With thousands of files this is slow, and most folders have no subfolder."""
+        paths = [os.path.abspath(root), *(found.path for found in own)]
+        return _words_in(" ".join(map(os.path.basename, paths)))
 
     def belongs(parts: Sequence[str]) -> bool:
         """`pets_val` is a split of `pets.record`, and `test_output` is not."""
-        return _names_a_split(parts[0], known) and role in (
+        return _names_a_split(parts[0], known_words()) and role in (
             None,
             Split(label=label_in(parts[0])).role,
         )

@@ -39,6 +39,8 @@ MOST_THREADS = 1024
 # Threads that read from the network mostly wait, and each of their units costs round trips.
 REMOTE_THREADS = 4
 REMOTE_SPLITS = (64 << 20, 256 << 20)
+# Finding the first record of a unit reads half an image, which a fast scan otherwise never does.
+FAST_SPLITS = (4 << 20, 256 << 20)
 
 
 class Scanner:
@@ -153,7 +155,9 @@ class Scanner:
             sought_values=sought_values,
         )
         task = "Scanning and decoding" if decode else "Scanning"
-        outcome = self.watched(task, inputs, lambda tick: self._run(inputs, settings, tick))
+        outcome = self.watched(
+            task, inputs, lambda tick: self._run(inputs, settings, tick, fast=fast)
+        )
         return Summary(outcome, inputs, layouts, examples, hits, self.threads)
 
     def watched(
@@ -179,7 +183,12 @@ class Scanner:
             self._progress.end()
 
     def _run(
-        self, inputs: list[Input], settings: str, tick: Callable[[int], None] | None
+        self,
+        inputs: list[Input],
+        settings: str,
+        tick: Callable[[int], None] | None,
+        *,
+        fast: bool = False,
     ) -> _core.Outcome:
         if self._executor is not None:
             from fastscan._scan.cluster import scan_on
@@ -188,7 +197,8 @@ class Scanner:
         remote = any(found.remote for found in inputs)
         threads = self._threads or max(_core.cores(), REMOTE_THREADS if remote else 1)
         even = -(-sum(found.size or 0 for found in inputs) // (2 * threads))
-        split = self._split or (sorted([even, *REMOTE_SPLITS])[1] if remote else None)
+        bounds = REMOTE_SPLITS if remote else FAST_SPLITS if fast else None
+        split = self._split or (sorted([even, *bounds])[1] if bounds else None)
         return _core.scan(
             inputs, settings, threads=threads, split=split, decoded=self.decoded, progress=tick
         )
