@@ -106,7 +106,7 @@ def listed(rule: Rule) -> list[str]:
 
 
 def section(rule: Rule) -> str:
-    paragraphs = [rule.summary, rule.why, f"**Fix.** {rule.cure}"]
+    paragraphs = [rule.summary, rule.why, f"**Fix.** {rule.fix}"]
     if rule.needs:
         paragraphs[-1] += f" **Settled with** `{' '.join(map(str, rule.needs))}`."
     if not rule.droppable:

@@ -141,5 +141,5 @@ def test_an_error_is_given_just_where_tensorflow_reads_less(tf, monkeypatch, pat
     assert [it.severity for it in findings] == ["error"] * (read(path) != records)
     for finding in findings:
         if finding.fix.startswith("Write"):
-            cure = finding.fix.split("'")[1]
-            assert (read(cure), check(cure)[1]) == (records, ())
+            fix = finding.fix.split("'")[1]
+            assert (read(fix), check(fix)[1]) == (records, ())

@@ -118,7 +118,7 @@ def test_a_found_config_does_not_change_what_fix_writes(tmp_path_factory):
     assert written() == before
 
 
-def test_a_printed_cure_names_the_config_that_it_depends_on():
+def test_a_printed_fix_names_the_config_that_it_depends_on():
     write(
         Path("data/train.record"), [*sound(4), record({"image/object/bbox/xmin": [0.1]}, seed=30)]
     )

@@ -73,7 +73,7 @@ def test_two_dashes_end_a_flags_list():
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "ascii", "latin-1"])
-def test_a_printed_cure_works_when_pasted(encoding, tmp_path):
+def test_a_printed_fix_works_when_pasted(encoding, tmp_path):
     write(tmp_path / "-é.record", [record({TEXT: ["Cat 猫".encode()] * 2})])
     write_bytes(tmp_path / "-m.pbtxt", "item { id: 1 name: 'cat 猫' }")
     options = {"cwd": tmp_path, "env": {"PYTHONIOENCODING": encoding}, "encoding": encoding}

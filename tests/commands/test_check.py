@@ -58,11 +58,11 @@ def test_efficientdet_assertion_failed_238(tmp_path):
         "img_100.jpg",
     ]
     assert "MAX_NUM_INSTANCES" in finding["fix"]
-    cure = re.search(r"max_instances_per_image=\d+", finding["fix"])[0]
-    assert cure.endswith("=239")
+    fix = re.search(r"max_instances_per_image=\d+", finding["fix"])[0]
+    assert fix.endswith("=239")
     assert finding["fix"].endswith("raise nms_configs.max_output_size to 238.")
-    cure += ",nms_configs.max_output_size=238"
-    (left,) = run_json("check", path, *flags, cure, status=0)["findings"]
+    fix += ",nms_configs.max_output_size=238"
+    (left,) = run_json("check", path, *flags, fix, status=0)["findings"]
     assert (left["rule"], left["severity"]) == ("detection-cap", "note")
     run("check", path, *flags, "max_instances_per_image=238", status=1)
     other = only(run_json("check", path, "--trainer", "od-api", status=1), "too-many-boxes")
@@ -272,7 +272,7 @@ def test_arguments_of_the_wrong_type_are_usage_errors(options, example_dataset, 
         ("inverted-box", {XMAX: [0.1, 0.6]}, {XMIN: [0.2]}),
     ],
 )
-def test_printed_commands_cure_boxes_in_lists_that_are_out_of_step(tmp_path, rule, fault, misfit):
+def test_printed_commands_fix_boxes_in_lists_that_are_out_of_step(tmp_path, rule, fault, misfit):
     records = [record(fault), record(fault | misfit, seed=1), *map(spread, range(2, 12))]
     write(tmp_path / "a.record", records)
     first = only(run_json("check", "a.record", cwd=tmp_path), rule)

@@ -179,7 +179,7 @@ def test_unrelated_files_are_not_judged_as_one_sequence(tmp_path):
     assert found([cats, dogs], "unshuffled")
 
 
-def test_cures_from_the_root_can_be_followed_one_after_another(tmp_path):
+def test_fixes_from_the_root_can_be_followed_one_after_another(tmp_path):
     write(
         tmp_path / "train/p.record", [record({XMIN: [0.6, 0.2]}, seed=40), *map(spread, range(9))]
     )

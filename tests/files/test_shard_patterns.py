@@ -24,7 +24,7 @@ def folder(tmp_path):
     return folder
 
 
-def cure(folder, pattern):
+def fix(folder, pattern):
     reader = f'train_input_reader {{ tf_record_input_reader {{ input_path: "{pattern}" }} }}'
     config = write_bytes(folder / "pipeline.config", reader)
     (finding,) = fastscan.check(config=config, select="config-path").findings
@@ -33,8 +33,8 @@ def cure(folder, pattern):
 
 @pytest.mark.parametrize("pattern", WRONG)
 def test_in_a_config(folder, pattern):
-    assert cure(folder, pattern) == f"Did you mean '{RIGHT}'?"
-    assert cure(folder, folder / pattern) == f"Did you mean '{folder / RIGHT}'?"
+    assert fix(folder, pattern) == f"Did you mean '{RIGHT}'?"
+    assert fix(folder, folder / pattern) == f"Did you mean '{folder / RIGHT}'?"
 
 
 @pytest.mark.parametrize("pattern", WRONG)
@@ -43,12 +43,12 @@ def test_on_the_command_line(folder, pattern):
 
 
 def test_one_shard_is_never_suggested_for_a_set(folder):
-    assert f"{RIGHT}'" in cure(folder, "/elsewhere/d.record-?????-of-00010")
+    assert f"{RIGHT}'" in fix(folder, "/elsewhere/d.record-?????-of-00010")
 
 
 def test_evaluation_records_are_never_suggested_for_training(tmp_path):
     write(tmp_path / "pets_val.record", sound(1))
-    assert "pets_val" not in cure(tmp_path, "pets_train.record")
+    assert "pets_val" not in fix(tmp_path, "pets_train.record")
 
 
 def test_shards_of_an_earlier_run_are_not_to_be_completed(folder):

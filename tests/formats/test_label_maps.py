@@ -66,7 +66,7 @@ def test_utf16_without_a_mark_is_named(syntax, encoding):
 def test_a_name_in_an_undeclared_encoding_is_not_guessed(name, encoding):
     label_map = read(CAT.replace("cat", name).encode(encoding))
     assert (label_map.readable, label_map.items) == (False, ())
-    assert "save it as UTF-8" in label_map.problems[-1].cure
+    assert "save it as UTF-8" in label_map.problems[-1].fix
     assert label_map.problems[-1].effect == "crash"
 
 
@@ -80,7 +80,7 @@ def test_another_encoding_in_a_comment_costs_no_class():
 def test_content_decides_when_the_extension_does_not(syntax):
     label_map = read(TEXTS[syntax], "txt")
     assert (label_map.syntax, classes(label_map)) == (syntax, CLASSES)
-    assert [problem.cure for problem in label_map.problems] == ["rename the file"] * (
+    assert [problem.fix for problem in label_map.problems] == ["rename the file"] * (
         syntax != "pbtxt"
     )
 

@@ -56,7 +56,7 @@ def assert_explained(result):
     for problem in result.problems:
         assert problem.line is None or problem.line >= 1
         # A message must be printable, whatever the file held.
-        assert len(f"{problem.cause}{problem.cure}".encode()) < 2000
+        assert len(f"{problem.cause}{problem.fix}".encode()) < 2000
         problem.trainer_error.encode()
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from fastscan._check.context import Context
 from fastscan._check.options import CheckOptions
-from fastscan._check.printed_commands import DAMAGE_IS_LOST, Cure, fix_command, leaves_enough
+from fastscan._check.printed_commands import DAMAGE_IS_LOST, PrintedFix, fix_command, leaves_enough
 from fastscan._check.rules.boxes.wrong_format import SYMPTOMS
 from fastscan._results.check import CombinedFix
 
@@ -15,34 +15,34 @@ _Option = tuple[str, ...]
 
 
 def combined_fix(
-    cures: Sequence[Cure], context: Context, request: CheckOptions
+    fixes: Sequence[PrintedFix], context: Context, request: CheckOptions
 ) -> CombinedFix | None:
-    """`cures` come worst first, and of two that conflict the first is taken."""
-    if len(cures) < 2:
+    """`fixes` come worst first, and of two that conflict the first is taken."""
+    if len(fixes) < 2:
         return None
-    taken: list[Cure] = []
-    postponed: list[Cure] = []
-    for cure in cures:
-        together = [*taken, cure]
-        fits = not any(_conflict(cure, other) or _conflict(other, cure) for other in taken)
-        (taken if fits and leaves_enough(together, context) else postponed).append(cure)
-    options = dict.fromkeys(option for cure in taken for option in _options(cure))
+    taken: list[PrintedFix] = []
+    postponed: list[PrintedFix] = []
+    for fix in fixes:
+        together = [*taken, fix]
+        fits = not any(_conflict(fix, other) or _conflict(other, fix) for other in taken)
+        (taken if fits and leaves_enough(together, context) else postponed).append(fix)
+    options = dict.fromkeys(option for fix in taken for option in _options(fix))
     losses = dict.fromkeys(
-        loss if loss == DAMAGE_IS_LOST else f"{cure.rule}: {loss}"
-        for cure in taken
-        for loss in cure.losses
+        loss if loss == DAMAGE_IS_LOST else f"{fix.rule}: {loss}"
+        for fix in taken
+        for loss in fix.losses
     )
     return CombinedFix(
         command=fix_command(request, [word for option in options for word in option]),
-        rules=tuple(dict.fromkeys(cure.rule for cure in taken)),
-        postponed=tuple(dict.fromkeys(cure.rule for cure in postponed)),
+        rules=tuple(dict.fromkeys(fix.rule for fix in taken)),
+        postponed=tuple(dict.fromkeys(fix.rule for fix in postponed)),
         losses=tuple(losses),
     )
 
 
-def _options(cure: Cure) -> list[_Option]:
+def _options(fix: PrintedFix) -> list[_Option]:
     options: list[_Option] = []
-    for word in cure.flags:
+    for word in fix.flags:
         if word.startswith("--"):
             options.append((word,))
         else:
@@ -50,12 +50,12 @@ def _options(cure: Cure) -> list[_Option]:
     return options
 
 
-def _renames(cure: Cure) -> dict[str, str]:
-    options = ("=".join(option).split("=", 2) for option in _options(cure))
+def _renames(fix: PrintedFix) -> dict[str, str]:
+    options = ("=".join(option).split("=", 2) for option in _options(fix))
     return {parts[1]: parts[2] for parts in options if parts[0] == "--rename"}
 
 
-def _conflict(first: Cure, second: Cure) -> bool:
+def _conflict(first: PrintedFix, second: PrintedFix) -> bool:
     """Whether `first` would change what `second` does, or what it said that it would lose."""
     if first.flags == second.flags:
         return False

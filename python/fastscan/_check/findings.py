@@ -10,7 +10,7 @@ from fastscan._check.combined_command import combined_fix
 from fastscan._check.context import Context, ScannedSplit
 from fastscan._check.groups import Group
 from fastscan._check.options import CheckOptions
-from fastscan._check.printed_commands import Cure, cure_for, fix_command, show_command
+from fastscan._check.printed_commands import PrintedFix, fix_command, fix_for, show_command
 from fastscan._check.registry import RULES
 from fastscan._check.rule import Rule
 from fastscan._check.rules.boxes.wrong_format import SYMPTOMS
@@ -18,9 +18,9 @@ from fastscan._check.rules.config.anchors import model_fits
 from fastscan._check.rules.config.memory import estimates
 from fastscan._check.trainers.registry import TRAINERS
 from fastscan._check.verdicts import for_other_trainers, worst_effects
-from fastscan._check.violation import COUNT, Reactions, Unchecked, Violation
+from fastscan._check.violation import Reactions, Unchecked, Violation
 from fastscan._results.check import Consequence, Finding, NotChecked, Report, SplitCounts
-from fastscan._words import counted, plural, valid
+from fastscan._words import plural, valid
 
 SEVERITIES = ("error", "warning", "note")
 
@@ -39,7 +39,7 @@ _NOT_FOR_OTHER_TRAINERS = (
 
 
 def judge(context: Context, request: CheckOptions, notes: Sequence[str]) -> Report:
-    judged: list[tuple[Finding, Cure | None]] = []
+    judged: list[tuple[Finding, PrintedFix | None]] = []
     not_checked = []
     applicable = [name for name, rule in RULES.items() if rule.applies_to(context)]
     rules = [name for name in request.rules if name in applicable or name in request.select]
@@ -52,9 +52,9 @@ def judge(context: Context, request: CheckOptions, notes: Sequence[str]) -> Repo
         siblings = [violation for violation, _ in violations]
         replaced = _symptoms(context, _in_wrong_format(context)) if name == _WRONG_FORMAT else ()
         for violation, level in violations:
-            cure = cure_for(name, violation, siblings, context)
-            finding = _finding(name, violation, cure, level, context, request)
-            judged.append((finding._replace(_stands_for=replaced, _like_named=like_named), cure))
+            fix = fix_for(name, violation, siblings, context)
+            finding = _finding(name, violation, fix, level, context, request)
+            judged.append((finding._replace(_stands_for=replaced, _like_named=like_named), fix))
         if name in request.select:
             gaps += _lacking_input(RULES[name], context) if not (gaps or violations) else []
             unsettled |= any(not gap.partial for gap in gaps)
@@ -96,7 +96,7 @@ def judge(context: Context, request: CheckOptions, notes: Sequence[str]) -> Repo
             for split in context.splits
         ),
         findings=tuple(findings),
-        combined_fix=combined_fix([cure for _, cure in judged if cure], context, request),
+        combined_fix=combined_fix([fix for _, fix in judged if fix], context, request),
         not_checked=tuple(not_checked),
         memory=tuple(estimates(context)),
         model_fit=tuple(model_fits(context)),
@@ -225,14 +225,14 @@ def _consequences(reactions: Reactions) -> tuple[Consequence, ...]:
 def _finding(
     rule: str,
     violation: Violation,
-    cure: Cure | None,
+    fix: PrintedFix | None,
     severity: str,
     context: Context,
     request: CheckOptions,
 ) -> Finding:
     command: str | None
-    if cure:
-        command, losses = fix_command(request, cure.flags), cure.losses
+    if fix:
+        command, losses = fix_command(request, fix.flags), fix.losses
     else:
         command, losses = show_command(rule, violation, context, request), []
     prose, *shown = violation.fix.split("\n")
@@ -249,7 +249,7 @@ def _finding(
         count=violation.count,
         _image_format=violation.image_format,
         unit=plural(violation.unit),
-        message=violation.message.replace(COUNT, counted(violation.count, violation.unit)),
+        message=violation.sentence,
         consequences=_consequences(reactions),
         fix="\n".join(advice),
         command=command,

@@ -25,7 +25,7 @@ _OF_READING = ("damaged-record", "not-example")
 DAMAGE_IS_LOST = "The copy lacks whatever is damaged in the files."
 
 
-class Cure(Frozen):
+class PrintedFix(Frozen):
     """How `fix` cures one finding."""
 
     rule: str
@@ -93,12 +93,12 @@ def show_command(
     return None
 
 
-def cure_for(
+def fix_for(
     rule: str,
     violation: Violation,
     siblings: Sequence[Violation],
     context: Context,
-) -> Cure | None:
+) -> PrintedFix | None:
     """The cure for one of a rule's violations, if one is safe."""
     repair = violation.repair
     if repair is None or violation.suspected or not _can_run(repair, context):
@@ -112,8 +112,8 @@ def cure_for(
     damaged = any(file.damage for split in context.splits for file in split.files)
     if damaged and rule != "damaged-record":
         losses.append(DAMAGE_IS_LOST)
-    cure = Cure(rule=rule, flags=repair, losses=losses, dropped=tallies)
-    return cure if leaves_enough([cure], context) else None
+    fix = PrintedFix(rule=rule, flags=repair, losses=losses, dropped=tallies)
+    return fix if leaves_enough([fix], context) else None
 
 
 def _can_run(repair: tuple[str, ...], context: Context) -> bool:
@@ -152,9 +152,9 @@ def _can_run(repair: tuple[str, ...], context: Context) -> bool:
     return True
 
 
-def leaves_enough(cures: Sequence[Cure], context: Context) -> bool:
+def leaves_enough(fixes: Sequence[PrintedFix], context: Context) -> bool:
     """A split without most of its records is not cured."""
-    dropped = {cure.rule: cure.dropped for cure in cures if cure.dropped}
+    dropped = {fix.rule: fix.dropped for fix in fixes if fix.dropped}
     for split in context.splits if dropped else ():
         inputs = {id(found) for found in split.summary.inputs}
         gone = {

@@ -42,7 +42,7 @@ class Rule(Frozen):
     group: Group
     summary: str
     why: str
-    cure: str
+    fix: str
     symptoms: tuple[Symptom, ...]
     leads_to: tuple[str, ...]
     """The rules whose faults it can bring about, and so whose symptoms it can lie behind."""
@@ -74,7 +74,7 @@ def rule(
     group: Group,
     finds: str,
     why: str,
-    cure: str,
+    fix: str,
     symptoms: Iterable[str | Symptom] = (),
     leads_to: tuple[str, ...] = (),
     needs: Iterable[Need] = (),
@@ -94,7 +94,7 @@ def rule(
             group=group,
             summary=finds,
             why=why,
-            cure=cure,
+            fix=fix,
             symptoms=signs,
             leads_to=leads_to,
             needs=tuple(needs),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import Literal, NamedTuple
@@ -12,11 +13,20 @@ from fastscan._results.check import Example
 from fastscan._results.frozen import Frozen
 from fastscan._scan.summary import Summary
 from fastscan._scan.tally import Occurrence, Tally
-from fastscan._words import printable
+from fastscan._words import counted, printable
 
 # Stands in a message for the count with its unit, so that the same violation in several splits can
 # be added up. Text from records is escaped before it enters a message, so it never holds this.
 COUNT = "\0"
+_BY_COUNT = "\1(.*?)\2(.*?)\3"
+
+
+def by_count(one: str, several: str) -> str:
+    """Words of a message that depend on whether the count is 1, which is known only later."""
+    return f"\1{one}\2{several}\3"
+
+
+HAVE, ARE, DO = by_count("has", "have"), by_count("is", "are"), by_count("does", "do")
 
 Severity = Literal["error", "warning", "note"]
 Unit = Literal["record", "box", "file"]
@@ -54,6 +64,12 @@ class Violation(Frozen):
     """That of the images, if their decoder is what complains."""
     spared: bool = False
     """`fix --drop` leaves these records in, although it takes others of the same rule."""
+
+    @property
+    def sentence(self) -> str:
+        """The message, with its count."""
+        agreed = re.sub(_BY_COUNT, lambda words: words[1 if self.count == 1 else 2], self.message)
+        return agreed.replace(COUNT, counted(self.count, self.unit))
 
 
 class Unchecked(NamedTuple):

@@ -27,13 +27,13 @@ class FileProblem(Frozen):
 
     `effect` is "crash" if the trainer refuses the file, "silent" if it accepts but misreads it,
     and None if the file is merely odd or cannot be judged. `trainer_error` is what the user would
-    see, if anything. `cause` and `cure` are clauses: lower case, with no full stop.
+    see, if anything. `cause` and `fix` are clauses: lower case, with no full stop.
     """
 
     path: str
     line: int | None
     cause: str
-    cure: str
+    fix: str
     effect: Effect | None = None
     trainer_error: str = ""
 
@@ -59,14 +59,14 @@ class ProblemLog:
         self,
         line: int | None,
         cause: str,
-        cure: str,
+        fix: str,
         effect: Effect | None = "crash",
         error: str = "",
         *,
         kind: str = "",
     ) -> None:
         """Records a problem. Its kind is its cure, unless one is given."""
-        key = (kind or cure, effect)
+        key = (kind or fix, effect)
         if key in self._first or len(self._first) < MAX_PROBLEMS:
             self._first.setdefault(
                 key,
@@ -74,7 +74,7 @@ class ProblemLog:
                     path=self.path,
                     line=line,
                     cause=cause,
-                    cure=cure,
+                    fix=fix,
                     effect=effect,
                     trainer_error=error,
                 ),
@@ -85,13 +85,13 @@ class ProblemLog:
         self,
         line: int | None,
         cause: str,
-        cure: str,
+        fix: str,
         effect: Effect | None = "crash",
         error: str = "",
     ) -> Unreadable:
         """Records the problem that ends the reading, past any cap, and gives the error to raise."""
         self._first["", effect] = FileProblem(
-            path=self.path, line=line, cause=cause, cure=cure, effect=effect, trainer_error=error
+            path=self.path, line=line, cause=cause, fix=fix, effect=effect, trainer_error=error
         )
         return Unreadable()
 

@@ -45,8 +45,8 @@ def decode(data: bytes, problems: ProblemLog) -> str:
     seen = f"UnicodeDecodeError: {error}" if error else ""
     if is_binary(text):
         cause = "the file is binary, or it is UTF-16 without a byte-order mark or UTF-32"
-        cure = f"check that this is the file you meant, and {_SAVE_AS_UTF8}"
-        raise problems.refuse(None, cause, cure, error=seen)
+        fix = f"check that this is the file you meant, and {_SAVE_AS_UTF8}"
+        raise problems.refuse(None, cause, fix, error=seen)
     if encoding != "UTF-8":
         problems.add(1, "the file is UTF-16, not UTF-8", _SAVE_AS_UTF8, error=seen)
     elif error:

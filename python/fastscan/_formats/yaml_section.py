@@ -79,9 +79,9 @@ class Section(Frozen):
         return default
 
     def report_unknown(self, key: object, near: str | None, error: str) -> None:
-        cure = f"write {near}, if that is what you meant" if near else "remove it"
+        fix = f"write {near}, if that is what you meant" if near else "remove it"
         cause = f"{self.name or 'the trainer'} has no setting {shown(key)}"
-        self.problems.add(self.nodes[key].line, cause, cure, error=error, kind=cause)
+        self.problems.add(self.nodes[key].line, cause, fix, error=error, kind=cause)
 
     def misspelt(self, known: Iterable[str]) -> list[tuple[str, str]]:
         """Each key that is a slip for a known one, with that one. Other keys are not judged."""

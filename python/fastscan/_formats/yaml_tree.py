@@ -80,9 +80,9 @@ def parse_yaml(text: str, problems: ProblemLog) -> Node:
         line, complaint = (mark.line + 1 if mark else 1), (error.problem or "")[:200]
         seen = f"{type(error).__module__}.{type(error).__name__}: {complaint}"
         if "'\\t'" not in complaint or "\t" not in text:
-            cure = "check the indentation, quotes and brackets here and just above"
+            fix = "check the indentation, quotes and brackets here and just above"
             raise problems.refuse(
-                line, f"this is not valid YAML: {complaint}", cure, error=seen
+                line, f"this is not valid YAML: {complaint}", fix, error=seen
             ) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
@@ -92,11 +92,11 @@ def parse_yaml(text: str, problems: ProblemLog) -> Node:
         # The scanner lets these escape, for an escape beyond Unicode for instance.
         cause = f"this is not valid YAML: {redacted(str(error))[:200]}"
         raise problems.refuse(None, cause, "use single quotes around backslashes") from None
-    cause, cure = "there is a tab, which YAML does not allow here", "use spaces instead of tabs"
+    cause, fix = "there is a tab, which YAML does not allow here", "use spaces instead of tabs"
     if re.search(r"^ *\t+ *[^\s#]", text, re.MULTILINE) and re.search(r"^ +\w", text, re.MULTILINE):
         # With both kinds of indentation, the nesting depends on the editor's tab width.
-        raise problems.refuse(line, cause, cure, error=seen)
-    problems.add(line, cause, cure, error=seen)
+        raise problems.refuse(line, cause, fix, error=seen)
+    problems.add(line, cause, fix, error=seen)
     return parse_yaml(text.replace("\t", "  "), problems)
 
 

@@ -112,8 +112,8 @@ def outcome(folder, mistake, records, truth):
     if len(commands) > 1 or "--drop" in "".join(commands):
         return "wrong"
     ((command, finding),) = commands.items()
-    cured = follow(path, command, folder / "cured")
-    if same(cured, boxes):
+    fixed = follow(path, command, folder / "cured")
+    if same(fixed, boxes):
         return "cured"
     twin = [line for line in finding.fix.splitlines() if "fastscan show" in line]
     if twin and same(follow(path, twin[0], folder / "twin"), boxes):
@@ -122,7 +122,7 @@ def outcome(folder, mistake, records, truth):
 
 
 @pytest.mark.parametrize("mistake", MISTAKES)
-def test_a_printed_cure_returns_the_true_boxes(mistake, tmp_path, tally):
+def test_a_printed_fix_returns_the_true_boxes(mistake, tmp_path, tally):
     for trial in range(TRIALS):
         records, truth, drawn = dataset(random.Random(f"{mistake} {trial}"), mistake)
         found = outcome(tmp_path / str(trial), mistake, records, truth)
@@ -147,7 +147,7 @@ def test_valid_but_unusual_boxes_are_never_moved(unusual, tmp_path, tally):
 
 
 @pytest.mark.parametrize("unusual", UNUSUAL)
-def test_no_printed_cure_leaves_unusual_boxes_wrong(unusual, tmp_path, tally):
+def test_no_printed_fix_leaves_unusual_boxes_wrong(unusual, tmp_path, tally):
     wrong = []
     for trial in range(3 * TRIALS):
         rng = random.Random(f"miswritten {unusual} {trial}")
@@ -180,7 +180,7 @@ def test_true_corners_with_a_slip_are_never_taken_for_a_mistake(unit, area, tmp_
 
 
 @pytest.mark.parametrize("mistake", [it for it in MISTAKES if it not in BEYOND_CURE])
-def test_a_usual_split_is_cured(mistake, tmp_path):
+def test_a_usual_split_is_fixed(mistake, tmp_path):
     rng, size = random.Random(mistake), (640, 480)
     truth = [(size, true_boxes(rng, 4)) for _ in range(50)]
     records = [

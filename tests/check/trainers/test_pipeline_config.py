@@ -97,12 +97,12 @@ def test_masks_are_predicted_only_by_a_third_stage_or_a_mask_task():
         ('"val.record"', r'"data\val.record"', 24, "backslash", "forward slashes"),
     ],
 )
-def test_a_wrong_field_is_one_flaw(old, new, line, cause, cure):
+def test_a_wrong_field_is_one_flaw(old, new, line, cause, fix):
     config = read(PIPELINE.replace(old, new))
     (problem,) = config.problems
     assert (config.readable, problem.line, problem.effect) == (True, line, "crash")
     assert cause in problem.cause
-    assert cure in problem.cure
+    assert fix in problem.fix
 
 
 def test_a_windows_path_is_read_as_meant():

@@ -20,7 +20,7 @@ def test_each_misspelt_field_is_caught_with_its_line_and_its_right_name(path):
         (problem,) = flaws_of(text)
         assert (problem.line, problem.effect) == (line, "crash")
         assert f"has no field '{slip}'" in problem.cause
-        assert problem.cure.startswith(f"write {name},")
+        assert problem.fix.startswith(f"write {name},")
 
 
 @pytest.mark.parametrize(
@@ -43,11 +43,11 @@ def test_each_misspelt_field_is_caught_with_its_line_and_its_right_name(path):
         ("train_config { [my.extension] { a: 1 } }", "an extension", "remove it"),
     ],
 )
-def test_a_refused_field_has_its_own_cure(text, cause, cure):
+def test_a_refused_field_has_its_own_fix(text, cause, fix):
     (problem,) = flaws_of(text)
     assert problem.effect == "crash"
     assert cause in problem.cause
-    assert cure in problem.cure
+    assert fix in problem.fix
 
 
 def test_two_members_of_a_oneof_warn_of_the_one_that_is_lost():
@@ -74,14 +74,14 @@ def test_a_fault_in_a_lost_member_still_stops_the_parser():
         (DEEPMAC % "color_consistency_dilation: 2", "July 2024", "feature_consistency_dilation"),
     ],
 )
-def test_a_field_of_one_revision_names_the_revision_that_refuses_it(text, refuser, cure):
+def test_a_field_of_one_revision_names_the_revision_that_refuses_it(text, refuser, fix):
     (problem,) = flaws_of(text)
     assert problem.effect is None
     assert f"is refused by the Object Detection API of {refuser}" in problem.cause
-    assert cure in problem.cure
+    assert fix in problem.fix
 
 
 def test_a_field_of_one_revision_has_a_type_too():
     problems = flaws_of(DEEPMAC % "feature_consistency_type: CONSISTENCY_LAB")
     (refusal,) = (problem for problem in problems if problem.effect == "crash")
-    assert "CONSISTENCY_DEFAULT_LAB" in refusal.cure
+    assert "CONSISTENCY_DEFAULT_LAB" in refusal.fix

@@ -103,7 +103,7 @@ def test_flawed_pairs(pairs, readable, effect, words):
     config = read_hparams(pairs)
     (problem,) = config.problems
     assert (config.readable, problem.effect, problem.where) == (readable, effect, "--hparams")
-    assert words in f"{problem.cause}; {problem.cure}"
+    assert words in f"{problem.cause}; {problem.fix}"
 
 
 def test_a_garden_experiment():
@@ -151,7 +151,7 @@ def test_a_garden_file_may_say_little():
 def test_a_flawed_garden_experiment(old, new, line, effect, words):
     problem = read(GARDEN.replace(old, new)).problems[0]
     assert (problem.line, problem.effect) == (line, effect)
-    assert words in f"{problem.cause}; {problem.cure}"
+    assert words in f"{problem.cause}; {problem.fix}"
 
 
 def test_tabs_are_read_unless_mixed_with_spaces():

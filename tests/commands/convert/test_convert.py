@@ -549,7 +549,7 @@ def test_an_export_of_another_kind_is_named(converted, tmp_path):
         converted()
 
 
-def test_the_check_names_a_lone_split_and_offers_no_cure_for_turned_boxes(converted, tmp_path):
+def test_the_check_names_a_lone_split_and_offers_no_fix_for_turned_boxes(converted, tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6
     photo(tmp_path / "in/val/a.jpg", exif=exif)

@@ -70,17 +70,17 @@ class Trainer(Frozen):
     first_class_id: int = 1
     fails_at_box_limit: bool = False
     """Whether an image with exactly the limit is one too many."""
-    box_limit_cure: str = "set {settings} to {most}."
+    box_limit_fix: str = "set {settings} to {most}."
     """Also takes `above`, which is one more than the most boxes, and the `line` of the setting."""
     box_limit_details: str = ""
     """More advice, for those who are known to use this trainer. It takes the same values."""
     scores_as_coco: bool = True
     """Whether it evaluates by the COCO metrics unless told otherwise."""
-    metric_cap_cure: str
+    metric_cap_fix: str
     """How to score more detections of a class than the COCO metrics do. Takes the `most`."""
     config_settles_masks: bool = False
     """Whether a config that is silent on masks turns them off, whatever its model."""
-    gzip_cure: str = ""
+    gzip_fix: str = ""
     """How it can be set to read GZIP, if it can."""
     reads_tfds: bool = False
     memory: Callable[[Config], list[MemoryModel]]

@@ -79,7 +79,7 @@ def _ultralytics(path: str, text: str) -> Manifest:
         settings = parse_yaml(text, problems).value
     except Unreadable:
         problem = problems.gathered()[-1]
-        raise InputError(printable(f"{problem.where}: {problem.cause}; {problem.cure}")) from None
+        raise InputError(printable(f"{problem.where}: {problem.cause}; {problem.fix}")) from None
     if not isinstance(settings, dict):
         raise InputError(f"{printable(path)} has no keys such as names, train and val")
 

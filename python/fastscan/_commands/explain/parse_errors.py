@@ -186,8 +186,8 @@ def _reshaped(split: ScannedSplit, given: int, wanted: int | None = None) -> Ite
     }[reading]
     words = f"In {counted(tally.records, 'record')}, {printable(key.name)} holds {what}."
     if others:
-        cure = "Resize the images before the reshape" if reading == "image" else "Write one length"
-        words += f" In {others:,} it has the {wanted:,} that the reshape asks for. {cure}."
+        fix = "Resize the images before the reshape" if reading == "image" else "Write one length"
+        words += f" In {others:,} it has the {wanted:,} that the reshape asks for. {fix}."
     else:
         words += " If that is what you reshape, change the requested shape to fit it."
     yield _naming(split, words, {f"{printable(key.name)} holds {what}": tally})

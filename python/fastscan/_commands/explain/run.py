@@ -207,7 +207,7 @@ def _cause(rule: Rule, matched: str | None, request: CheckOptions, confirmed: bo
         matched=matched,
         summary=rule.summary,
         why=rule.why,
-        fix=rule.cure,
+        fix=rule.fix,
         command=command_line("check", shown, *flags, "--select", rule.name),
         confirmed=confirmed,
     )

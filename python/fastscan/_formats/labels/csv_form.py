@@ -107,8 +107,8 @@ def _id_and_name(
     ):
         return [(line, _without_empty_columns(line, row, problems)) for line, row in rows]
     cause = f"the table has {len(header or body[0])} columns, not 2"
-    cure = "keep only the id and the name, in that order"
-    problems.add(rows[max(first - 1, 0)][0], cause, cure, error=_ROW_ERROR)
+    fix = "keep only the id and the name, in that order"
+    problems.add(rows[max(first - 1, 0)][0], cause, fix, error=_ROW_ERROR)
     return rows[:first] + [(line, [row[at_id], row[at_name]]) for line, row in rows[first:]]
 
 
@@ -152,8 +152,8 @@ def _item(line: int, row: list[str], problems: ProblemLog) -> LabelItem:
     if len(row) != 2:
         columns = "columns" if len(row) > 1 else "column"
         cause = f"the row {shown(','.join(row))} has {len(row)} {columns}, not 2"
-        cure = "write each row as id,name, with double quotes around a name that has a comma"
-        raise problems.refuse(line, cause, cure, error=_ROW_ERROR)
+        fix = "write each row as id,name, with double quotes around a name that has a comma"
+        raise problems.refuse(line, cause, fix, error=_ROW_ERROR)
     class_id = _integer(row[0])
     if class_id is None:
         cause = f"the id {shown(row[0])} is not a whole number"

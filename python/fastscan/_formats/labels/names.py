@@ -51,7 +51,7 @@ def usable_label_map(finder: Finder, path: Path | None) -> LabelMap | None:
     label_map = load_label_map(finder, path)
     if not label_map.readable and label_map.problems:
         problem = label_map.problems[-1]
-        raise InputError(printable(f"{problem.where}: {problem.cause}; {problem.cure}"))
+        raise InputError(printable(f"{problem.where}: {problem.cause}; {problem.fix}"))
     return label_map
 
 

@@ -74,8 +74,8 @@ def _item(block: Block, line: int, problems: ProblemLog) -> LabelItem:
     keypoints = block.every("keypoints")
     if len({entry.value.get("id", 0) for entry in keypoints}) < len(keypoints):
         error = "ValueError: Duplicate keypoint ids are not allowed."
-        cure = "give each keypoint of a class its own id"
-        problems.add(line, "two keypoints of this item have the same id", cure, error=error)
+        fix = "give each keypoint of a class its own id"
+        problems.add(line, "two keypoints of this item have the same id", fix, error=error)
     name, display_name = block.get("name", ""), block.get("display_name")
     # Findings point at the name, which is what people have to change.
     named_at = [line, *(entry.line for entry in block.every("name"))][-1]

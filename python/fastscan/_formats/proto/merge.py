@@ -85,8 +85,8 @@ def check(message: Message, schema: Schema, problems: ProblemLog) -> Block:
         for inner in last.fields:
             if inner.name in schema.fields:
                 cause = f"{shown(inner.name)} starts inside the block before it"
-                cure = "add the '}' that is missing above this line"
-                raise problems.refuse(inner.line, cause, cure, error=no_field_error(inner.name))
+                fix = "add the '}' that is missing above this line"
+                raise problems.refuse(inner.line, cause, fix, error=no_field_error(inner.name))
     return _block(message.fields, Place(schema), problems)
 
 
@@ -112,7 +112,7 @@ def _add(item: Field, block: Block, place: Place, problems: ProblemLog) -> None:
             block.rejected.append(item.name)
         return
     if dated := schema.dated.get(item.name):
-        problems.add(item.line, f"{item.name} in {place.title} {dated.refusal}", dated.cure, None)
+        problems.add(item.line, f"{item.name} in {place.title} {dated.refusal}", dated.fix, None)
     if item.listed and item.name not in schema.repeated:
         cause = f"{item.name} takes one value, not a list"
         problems.add(item.line, cause, f"give {item.name} no brackets", error=PARSE_ERROR)
@@ -150,10 +150,10 @@ def _value(item: Field, place: Place, problems: ProblemLog) -> object:
 
 def _report_cleared(item: Field, winner: str, place: Place, problems: ProblemLog) -> None:
     cause = f"{place.title} holds both {item.name} and {winner}, and only {winner} is used"
-    cure = f"remove {item.name}, or {winner} if that is the one you do not want"
+    fix = f"remove {item.name}, or {winner} if that is the one you do not want"
     if place.parent and place.field in place.parent.schema.repeated and len(place.path) > 1:
-        cure = f"give each its own {place.field} block"
-    problems.add(item.line, cause, cure, None)
+        fix = f"give each its own {place.field} block"
+    problems.add(item.line, cause, fix, None)
 
 
 def _merged(fields: Iterable[Field], schema: Schema) -> tuple[list[Field], list[Field]]:

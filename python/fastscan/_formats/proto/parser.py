@@ -91,8 +91,8 @@ class _Parser:
         while self._token.kind != "end":
             if self._token.kind in _CLOSERS.values():
                 cause = f"this {shown(self._token.text)} closes nothing"
-                cure = "remove it, or add the opening brace that is missing above"
-                raise self._problems.refuse(self._token.line, cause, cure, error=PARSE_ERROR)
+                fix = "remove it, or add the opening brace that is missing above"
+                raise self._problems.refuse(self._token.line, cause, fix, error=PARSE_ERROR)
             self._field(fields, 0)
         return Message(tuple(fields))
 
@@ -108,17 +108,17 @@ class _Parser:
     def _expected(self, what: str) -> Unreadable:
         token = self._token
         found = "the end of the file" if token.kind == "end" else shown(token.text)
-        cure = "write each field as `name: value` or `name { ... }`, and start comments with #"
+        fix = "write each field as `name: value` or `name { ... }`, and start comments with #"
         cause = f"expected {what} but found {found}"
-        return self._problems.refuse(token.line, cause, cure, error=PARSE_ERROR)
+        return self._problems.refuse(token.line, cause, fix, error=PARSE_ERROR)
 
     def _field(self, fields: list[Field], depth: int) -> None:
         if (self._token.kind, self._next.kind) == ("[", "word") and _EXTENSION.match(
             self._next.text
         ):
             cause = f"{shown(self._next.text)} is an extension, and the trainer defines none"
-            cure = "remove it, or train with the project that defines it"
-            raise self._problems.refuse(self._token.line, cause, cure, error=PARSE_ERROR)
+            fix = "remove it, or train with the project that defines it"
+            raise self._problems.refuse(self._token.line, cause, fix, error=PARSE_ERROR)
         if self._token.kind != "word" or not _NAME.fullmatch(self._token.text):
             raise self._expected("a field name")
         name = self._take()
@@ -174,12 +174,12 @@ class _Parser:
         while not self._skip(closer):
             if self._token.kind == "end":
                 cause = f"the {shown(name.text)} block that opens here is never closed"
-                cure = f"add the missing '{closer}'"
+                fix = f"add the missing '{closer}'"
                 error = f'{PARSE_ERROR}: Expected "{closer}".'
                 if depth > 1:
-                    cure += ", and check that the file was not cut short"
-                    raise self._problems.refuse(name.line, cause, cure, error=error)
-                self._problems.add(name.line, cause, cure, error=error)
+                    fix += ", and check that the file was not cut short"
+                    raise self._problems.refuse(name.line, cause, fix, error=error)
+                self._problems.add(name.line, cause, fix, error=error)
                 return Message(tuple(fields), closed=False)
             self._field(fields, depth)
         return Message(tuple(fields))
@@ -212,13 +212,13 @@ class _Parser:
             data = b"".join(map(unescape, pieces))
         except ValueError:
             cause = f"a backslash in {shown(written)} starts an escape that is not valid"
-            cure = "use forward slashes in paths, or double each backslash"
-            self._problems.add(line, cause, cure, error=f"{PARSE_ERROR}: codec can't decode bytes")
+            fix = "use forward slashes in paths, or double each backslash"
+            self._problems.add(line, cause, fix, error=f"{PARSE_ERROR}: codec can't decode bytes")
             return Scalar(written, True, written)
         try:
             return Scalar(data.decode(), True, written)
         except UnicodeDecodeError:
             cause = f"the escapes in {shown(written)} do not spell UTF-8"
-            cure = "write the characters themselves, and use forward slashes in paths"
-            self._problems.add(line, cause, cure, error=f"{PARSE_ERROR}: Couldn't parse string")
+            fix = "write the characters themselves, and use forward slashes in paths"
+            self._problems.add(line, cause, fix, error=f"{PARSE_ERROR}: Couldn't parse string")
             return Scalar(data.decode(errors="surrogateescape"), True, written)

@@ -77,9 +77,9 @@ def _report(kind: str | None, piece: str, line: int, problems: ProblemLog) -> No
         )
     if kind == "curly":
         problem = "String missing ending quote" if piece[0] in "'\"" else "Expected string"
-        cure = "retype the quotes as straight ones"
+        fix = "retype the quotes as straight ones"
         problems.add(
-            line, f"{shown(piece)} has curly quotes", cure, error=f"{PARSE_ERROR}: {problem}"
+            line, f"{shown(piece)} has curly quotes", fix, error=f"{PARSE_ERROR}: {problem}"
         )
     elif kind == "invisible":
         cause = f"there is an invisible character (U+{ord(piece[0]):04X})"

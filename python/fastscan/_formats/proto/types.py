@@ -13,7 +13,7 @@ class Dated(NamedTuple):
     """What to say of a field that only some revisions of its message have."""
 
     refusal: str
-    cure: str
+    fix: str
 
 
 class Schema(Frozen):

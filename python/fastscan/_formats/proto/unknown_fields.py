@@ -42,15 +42,15 @@ def report_unknown(item: Field, place: Place, problems: ProblemLog) -> None:
     fields = place.schema.fields
     near = problems.hint(item.name, fields, TYPO)
     if not near and problems.gives_hints and (home := _home(item.name, place)):
-        cause, cure = f"{lack}, which belongs {home[0]}", home[1]
+        cause, fix = f"{lack}, which belongs {home[0]}", home[1]
     elif near := near or problems.hint(item.name, fields):
-        cure = f"write {near}, if that is what you meant"
+        fix = f"write {near}, if that is what you meant"
     elif len(fields) == 1:
-        cure = f"use {next(iter(fields))}, the only field allowed here"
+        fix = f"use {next(iter(fields))}, the only field allowed here"
     else:
-        cure = "remove it, or move it to the block where it belongs"
+        fix = "remove it, or move it to the block where it belongs"
     error = no_field_error(item.name, place.schema.type_name)
-    problems.add(item.line, cause, cure, error=error, kind=lack)
+    problems.add(item.line, cause, fix, error=error, kind=lack)
 
 
 def _home(name: str, place: Place) -> tuple[str, str] | None:
@@ -69,10 +69,10 @@ def _home(name: str, place: Place) -> tuple[str, str] | None:
     if group and all(start.schema.oneofs.get(path[0]) == group for path in paths):
         # Moving it there would add a second member to the oneof, and one would clear the other.
         rivals = " or ".join(dict.fromkeys(path[0] for path in paths))
-        cure = "remove it"
+        fix = "remove it"
         if start is place.parent and start.parent and start.parent.parent:
-            cure += f", or use {rivals} in place of {came_by}"
-        return f"to {rivals}", cure
+            fix += f", or use {rivals} in place of {came_by}"
+        return f"to {rivals}", fix
     homes = " or ".join(".".join((*start.path, *path)) for path in paths)
     return f"in {homes}", "move it there, or remove it"
 

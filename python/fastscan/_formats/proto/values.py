@@ -33,16 +33,16 @@ def bare_value(
     if value is None:
         wanted = _WANTED[kind] if isinstance(kind, str) else "one of " + ", ".join(_names(kind))
         cause = f"{item.name} is {shown(scalar.text)}, which is not {wanted}"
-        cure = f"make {item.name} {wanted}"
+        fix = f"make {item.name} {wanted}"
         if near := _near_name(scalar.text, kind, problems):
-            cure = f"write {item.name}: {near}, if that is what you meant"
+            fix = f"write {item.name}: {near}, if that is what you meant"
         elif kind == "float" and _OCTAL.match(scalar.text):
-            cure = "remove the leading zero"
-        problems.add(item.line, cause, cure, error=_parse_error(scalar, kind))
+            fix = "remove the leading zero"
+        problems.add(item.line, cause, fix, error=_parse_error(scalar, kind))
     elif scalar.quoted:
         cause = f"{item.name} is the quoted text {shown(scalar.text)}"
-        cure = f"write {item.name} without quotes"
-        problems.add(item.line, cause, cure, error=_parse_error(scalar, kind))
+        fix = f"write {item.name} without quotes"
+        problems.add(item.line, cause, fix, error=_parse_error(scalar, kind))
     elif kind in _RANGES and _OCTAL.fullmatch(scalar.text) and value != int(scalar.text):
         cause = f"{item.name} is {shown(scalar.text)}, which is read as octal: {value}"
         problems.add(item.line, cause, "remove the leading zero", "silent")

@@ -107,7 +107,7 @@ def test_a_wrong_reading_is_not_made_to_pass(tmp_path):
 
 
 @pytest.mark.parametrize(("mistake", "count"), [("xywh", 2), ("xyxy", 20), ("cxcywh", 40)])
-def test_one_command_cures_both_splits(mistake, count, tmp_path):
+def test_one_command_fixes_both_splits(mistake, count, tmp_path):
     write(tmp_path / "a.record", split("xywh"))
     write(tmp_path / "b.record", split(mistake, count, first=50))
     report = run_json("check", "a.record", "--eval", "b.record", cwd=tmp_path)

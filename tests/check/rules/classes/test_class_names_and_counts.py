@@ -74,21 +74,21 @@ def test_a_label_map_settles_what_a_reader_can_see(found, other, label_map, expe
     ("ids", "flags"),
     [([1, 1, 1, 1], "--out"), ([1, 1, 2, 3], "--compact-ids --out")],
 )
-def test_the_cure_keeps_the_commonest_clean_spelling(found, ids, flags):
+def test_the_fix_keeps_the_commonest_clean_spelling(found, ids, flags):
     (finding,) = found("class-spelling", classes("cell ", "cell ", "cell", "cell ", ids=ids))
     assert f"--rename 'cell =cell' {flags}" in finding.command
 
 
-def test_the_cure_of_spellings_keeps_every_box_and_id(found, tmp_path):
+def test_the_fix_of_spellings_keeps_every_box_and_id(found, tmp_path):
     data = classes("red cell", "Red_Cell", "dog", "red cell", ids=[2, 2, 1, 2])
     (finding,) = found("class-spelling", data)
     run(*shlex.split(finding.command)[1:], cwd=tmp_path, status=0)
-    (cured,) = fastscan.records(tmp_path / "fixed")
-    assert list(cured.features[TEXT]) == [b"red cell", b"red cell", b"dog", b"red cell"]
-    assert list(cured.features[LABEL]) == [2, 2, 1, 2]
+    (fixed,) = fastscan.records(tmp_path / "fixed")
+    assert list(fixed.features[TEXT]) == [b"red cell", b"red cell", b"dog", b"red cell"]
+    assert list(fixed.features[LABEL]) == [2, 2, 1, 2]
 
 
-def test_no_cure_renumbers_beside_boxes_that_have_only_ids(found):
+def test_no_fix_renumbers_beside_boxes_that_have_only_ids(found):
     data = classes("cell", "Cell")
     data.train.append(record({TEXT: None}, seed=1))
     assert [it.command for it in found("class-spelling", data)] == [None]

@@ -32,10 +32,10 @@ def with_ids(*ids):
         ("# --experiment=yolo_darknet\ntask:\n  model: {num_classes: 80}\n", (90,), 0, ""),
     ],
 )
-def test_yolo_numbers_classes_in_its_own_way(tmp_path, config, ids, count, cure):
+def test_yolo_numbers_classes_in_its_own_way(tmp_path, config, ids, count, fix):
     found = findings(tmp_path, with_ids(*ids), config)
     assert [(it.severity, it.count) for it in found] == [("error", count)] * bool(count)
-    assert all(cure in it.fix for it in found)
+    assert all(fix in it.fix for it in found)
     assert not any("--compact-ids" in it.fix for it in found if "darknet" in config)
 
 

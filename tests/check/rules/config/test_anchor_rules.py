@@ -146,8 +146,8 @@ def test_each_option_covers_what_it_says(tmp_path, text, name, options):
 def test_advice_for_a_flag_can_be_added_to_it(tmp_path):
     path, options = scattered(tmp_path, 0.018, 0.035), {"model": "efficientdet-d0"}
     last = finding(fastscan.check(path, **options), "poor-coverage").fix.rpartition("%:")[2]
-    cured = fastscan.check(path, hparams=",".join(last.split()), **options)
-    assert cured.model_fit[0].matched > 200
+    fixed = fastscan.check(path, hparams=",".join(last.split()), **options)
+    assert fixed.model_fit[0].matched > 200
 
 
 def test_the_model_sets_the_size_for_thin_images(tmp_path):
@@ -157,14 +157,14 @@ def test_the_model_sets_the_size_for_thin_images(tmp_path):
     assert not finding(fastscan.check(path, model="efficientdet-d2"), "thin-image")
 
 
-def test_other_scales_cure_faster_rcnn(tmp_path):
+def test_other_scales_fix_faster_rcnn(tmp_path):
     path = scattered(tmp_path, 0.03, 0.05)
     first = re.split(r"\n  (?=[A-Z])", finding(checked(path, FASTER), "poor-coverage").fix)[1]
     assert "scales: [" in first
     assert not finding(checked(path, edited(FASTER, first)), "poor-coverage")
 
 
-def test_a_larger_input_cures_tiny_boxes(tmp_path):
+def test_a_larger_input_fixes_tiny_boxes(tmp_path):
     path = scattered(tmp_path, 0.008, 0.012)
     fix = finding(checked(path, SSD), "tiny-boxes").fix
     assert "coverage, not accuracy" in fix

@@ -50,12 +50,12 @@ def test_each_cap_is_named_with_the_recall_that_it_leaves(check):
         (CENTER_NET % "max_box_predictions: 79", "max_box_predictions: 80"),
     ],
 )
-def test_the_appended_lines_cure_it(check, config, setting):
+def test_the_appended_lines_fix_it(check, config, setting):
     (found,) = check([image(60, 20)], config).findings
     lines = found.fix.partition("\n")[2]
     assert [it.strip() for it in lines.splitlines() if ":" in it] == [setting]
-    cured = check([image(60, 20)], config + lines, select="detection-cap,bad-config")
-    assert cured.findings == ()
+    fixed = check([image(60, 20)], config + lines, select="detection-cap,bad-config")
+    assert fixed.findings == ()
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_each_garden_model_has_its_own_caps(check, model, setting):
     assert "task.max_num_eval_detections to 1100" in found.fix
 
 
-def test_hparams_are_cured_by_a_pair(check):
+def test_hparams_are_fixed_by_a_pair(check):
     (found,) = check([image(70, 70)], hparams="num_classes=2").findings
     pair = found.fix.split()[-1]
     assert pair == "nms_configs.max_output_size=140"
@@ -113,7 +113,7 @@ def test_a_cap_below_the_counted_groups_is_not_passed_in_silence(check):
     assert "are not counted" in why_not_checked(check([image(8)], SSD % (5, 100)))
 
 
-def test_the_cure_of_too_many_boxes_names_the_caps(check):
+def test_the_fix_of_too_many_boxes_names_the_caps(check):
     (found,) = check([image(120, 30)], SSD % (100, 100), select="too-many-boxes").findings
     fix = flowing(found.fix)
     assert "max_total_detections (" in fix

@@ -26,7 +26,7 @@ def augment(*steps):
     return PAIRS % " ".join(f"data_augmentation_options {{ {it} }}" for it in steps)
 
 
-def cured(config, fix):
+def fixed(config, fix):
     """The config after the edit that a cure prints."""
     prose, lines = fix.split("\n", 1)
     if replaced := re.search(r"Replace the (\w+)", prose):
@@ -50,10 +50,10 @@ def cured(config, fix):
         ("fpn-size", model(UNPADDED, FPN, "ssd") + SINGLY, {}),
     ],
 )
-def test_a_cure_leaves_no_fault_of_resizing(rule, config, options, tmp_path):
+def test_a_fix_leaves_no_fault_of_resizing(rule, config, options, tmp_path):
     (finding,) = check(tmp_path, config, select=rule, **options).findings
     assert finding.severity == "error"
-    after = check(tmp_path, cured(config, finding.fix), select=f"{RULES},bad-config", **options)
+    after = check(tmp_path, fixed(config, finding.fix), select=f"{RULES},bad-config", **options)
     assert after.findings == ()
 
 

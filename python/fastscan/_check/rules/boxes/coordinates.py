@@ -21,7 +21,7 @@ from fastscan._check.rules.boxes.wrong_format import (
     first_occurrences,
     if_y_fits_first,
     what_is_wrong,
-    with_cure,
+    with_fix,
 )
 from fastscan._check.trainers.causes import Cause
 from fastscan._check.violation import (
@@ -87,7 +87,7 @@ def _slips(judge: Callable[[ScannedSplit], Verdicts]) -> Callable[[Context], Ver
     def guarded(split: ScannedSplit) -> Verdicts:
         for found in judge(split):
             if split.systematic_error and isinstance(found, Violation):
-                yield with_cure(found, split, split.systematic_error)
+                yield with_fix(found, split, split.systematic_error)
             else:
                 yield found
 
@@ -110,7 +110,7 @@ def _beyond_the_image(split: ScannedSplit, cause: Cause) -> Reactions:
     "another order, another scale, one column copied over another, or integer division.",
     why="Some such boxes stop the trainer. The rest pass, and are not on their objects, so the "
     "model learns nothing. Ordering or clipping the corners only removes the error.",
-    cure="Correct the converter, or undo the mistake with `fastscan fix --boxes-as`. The finding "
+    fix="Correct the converter, or undo the mistake with `fastscan fix --boxes-as`. The finding "
     "prints that command where one reading clearly fits best.",
     symptoms=[Symptom(_TOO_LARGE, rank=2), *nan_loss(2), *huge_loss(1), *zero_score(1)],
     droppable=False,
@@ -144,7 +144,7 @@ def miswritten_boxes(split: ScannedSplit) -> Verdicts:
         or [example(at) for at in first_occurrences(split)],
         at_most="error" if systematic_error.is_certain else "warning",
     )
-    yield with_cure(violation, split, systematic_error)
+    yield with_fix(violation, split, systematic_error)
 
 
 @rule(
@@ -153,7 +153,7 @@ def miswritten_boxes(split: ScannedSplit) -> Verdicts:
     finds="Records whose boxes are all in pixels, and not fractions of the image.",
     why="Faster R-CNN and evaluation assert that coordinates are at most 1.1. EfficientDet and "
     "Model Garden clip such boxes to nothing, and train without them.",
-    cure="Divide x by the image's width and y by its height. `fastscan fix` does so.",
+    fix="Divide x by the image's width and y by its height. `fastscan fix` does so.",
     symptoms=[
         _TOO_LARGE,
         *nan_loss(1),
@@ -192,7 +192,7 @@ def pixel_coordinates(split: ScannedSplit) -> Verdicts:
     finds="Coordinates outside 0 to 1.",
     why="Above 1.1 the Object Detection API stops, and revisions from 2017 stop above 1.01. The "
     "other trainers clip, and so lose a box that lies wholly outside.",
-    cure="Divide by the image's true size. `fastscan fix` clips overshoot of up to 0.1. Turning "
+    fix="Divide by the image's true size. `fastscan fix` clips overshoot of up to 0.1. Turning "
     "the range check off only hides the fault.",
     symptoms=[
         _TOO_LARGE,
@@ -264,7 +264,7 @@ def _how_to_divide(tally: Tally) -> str:
     finds="A box whose minimum is above its maximum.",
     why="The Object Detection API stops or gets a NaN loss, EfficientDet learns a wrong target, "
     "and Model Garden drops the box.",
-    cure="Order the corners; `fastscan fix` does so. It does not where so many are hit that the "
+    fix="Order the corners; `fastscan fix` does so. It does not where so many are hit that the "
     "converter is at fault; see `miswritten-boxes`.",
     symptoms=[
         "assertion failed: [[N",
@@ -291,7 +291,7 @@ def inverted_box(split: ScannedSplit) -> Verdicts:
     finds="A box without width or height.",
     why="It is usually a stray click. EfficientDet and Model Garden drop it, and the Object "
     "Detection API keeps it as a target that nothing can match.",
-    cure="Remove the box; `fastscan fix` does so.",
+    fix="Remove the box; `fastscan fix` does so.",
     symptoms=[*nan_loss(2), Symptom("Top left coordinate must be less than bottom right", rank=1)],
 )
 @_slips
@@ -314,12 +314,12 @@ def empty_box(split: ScannedSplit) -> Verdicts:
     finds="A coordinate that is NaN or infinite.",
     why="It usually comes from dividing by a size of zero. EfficientDet turns a NaN into NaN "
     "targets for the whole image.",
-    cure="Correct the size that the converter divides by. `fastscan fix` removes such boxes.",
+    fix="Correct the size that the converter divides by. `fastscan fix` removes such boxes.",
     symptoms=[*nan_loss(1), Symptom(_TOO_LARGE, rank=1)],
 )
 @_slips
 def non_finite_box(split: ScannedSplit) -> Verdicts:
-    cure = "Look for a division by a width or height of zero in the converter, or remove the boxes."
+    fix = "Look for a division by a width or height of zero in the converter, or remove the boxes."
     faults: list[tuple[Observation, Cause, str]] = [
         ("nan-box", "box.nan", "A NaN"),
         ("infinite-box", "box.infinite", "An infinite"),
@@ -328,7 +328,7 @@ def non_finite_box(split: ScannedSplit) -> Verdicts:
         violations = violations_from(
             split.summary.seen(fault),
             f"{what} coordinate in {COUNT}.",
-            cure,
+            fix,
             unit="box",
             detail=_corners,
             reactions=split.reactions(cause),
@@ -342,7 +342,7 @@ def non_finite_box(split: ScannedSplit) -> Verdicts:
     group=Group.BOXES,
     finds="A box with the same coordinates and class as another in its image.",
     why="Only one of the two can be detected, so the other counts as a miss in evaluation.",
-    cure="Write each object once. `fastscan fix` removes a box that repeats another in every list.",
+    fix="Write each object once. `fastscan fix` removes a box that repeats another in every list.",
 )
 @each_split
 def duplicate_box(split: ScannedSplit) -> Verdicts:
@@ -366,7 +366,7 @@ def duplicate_box(split: ScannedSplit) -> Verdicts:
     group=Group.BOXES,
     finds="An `image/object/area` that holds fractions of the image.",
     why="COCO evaluation sorts objects into small, medium and large by this area, in pixels.",
-    cure="Write areas in pixels. An AP of -1 for a size that has no objects is normal.",
+    fix="Write areas in pixels. An AP of -1 for a size that has no objects is normal.",
     symptoms=[*no_score(3), Symptom(ONLY_SMALL_SCORED)],
 )
 @each_split

@@ -26,7 +26,7 @@ from fastscan._words import counted, listed, printable, quoted
     why="EfficientDet stops at the first such image, and its test is strict: 100 boxes fail a "
     "limit of 100. Its error shows that one image's count, not the maximum. The Object Detection "
     "API and Model Garden drop the surplus silently.",
-    cure="Raise the limit to the value that the finding gives, and the caps on detections that it "
+    fix="Raise the limit to the value that the finding gives, and the caps on detections that it "
     "names, or tile the images.",
     symptoms=[
         Symptom("assertion failed: [N]", number="boxes"),
@@ -110,7 +110,7 @@ def _raise_limit(context: Context, views: list[TrainerView]) -> list[str]:
             "most": most,
             "above": most + 1,
         }
-        sentences = [f"For {trainer.name}, {trainer.box_limit_cure.format_map(values)}"]
+        sentences = [f"For {trainer.name}, {trainer.box_limit_fix.format_map(values)}"]
         if not is_brief:
             sentences += [trainer.box_limit_details.format_map(values), caps_to_raise(first)]
         advice.append(" ".join(filter(None, sentences)))
@@ -125,7 +125,7 @@ def _raise_limit(context: Context, views: list[TrainerView]) -> list[str]:
     finds="A whole split without a single box. Some images without boxes are valid background. "
     "Records for classification or segmentation pass, unless a trainer is named.",
     why="Training runs and learns nothing, and evaluation has nothing to score.",
-    cure="Correct the annotation folder or the key names in the converter.",
+    fix="Correct the annotation folder or the key names in the converter.",
     symptoms=[
         "box_loss = 0.0",
         *no_score(0),

@@ -6,7 +6,7 @@ from fastscan._check.context import ScannedSplit
 from fastscan._check.groups import Group
 from fastscan._check.rule import each_split, rule, zero_score
 from fastscan._check.rules.boxes.shares import PATTERN, is_nearly_all
-from fastscan._check.violation import COUNT, Verdicts, violations_from
+from fastscan._check.violation import COUNT, HAVE, Verdicts, violations_from
 
 
 def _outlier(point: list[str], corners: list[str]) -> str:
@@ -21,7 +21,7 @@ def _outlier(point: list[str], corners: list[str]) -> str:
     "by the image's size.",
     why="The Object Detection API takes them as they are. Its tensors have y first, which "
     "converters copy into the keys.",
-    cure="Write columns over the width to `image/object/keypoint/x`, and rows over the height to "
+    fix="Write columns over the width to `image/object/keypoint/x`, and rows over the height to "
     "`image/object/keypoint/y`.",
     symptoms=zero_score(3),
     droppable=False,
@@ -37,8 +37,8 @@ def swapped_keypoints(split: ScannedSplit) -> Verdicts:
     throughout = is_nearly_all(swapped.count, right + swapped.count)
     yield from violations_from(
         swapped,
-        f"Keypoints that lie in their box only with x and y exchanged in {COUNT}."
-        + ("" if throughout else " Others fit only as they are stored."),
+        f"{COUNT} {HAVE} keypoints that lie inside the box only if x and y are swapped."
+        + ("" if throughout else " Other keypoints fit their boxes only as they are stored."),
         "Exchange x and y in the converter. `fastscan show --out DIR` shows whether the keypoints "
         "or the boxes are off their objects.",
         unit="box",

@@ -18,7 +18,7 @@ _NO_BOX_LOSS = (Symptom("box_loss = 0.0", rank=1), Symptom("localization_loss = 
     finds="A split in which at least 90% of the boxes are marked as crowds.",
     why="EfficientDet and Model Garden skip crowds in training, and the COCO metrics do not score "
     "them. Any value but 0 marks a crowd.",
-    cure="Write `image/object/is_crowd` as 0 for single objects, or leave the key out.",
+    fix="Write `image/object/is_crowd` as 0 for single objects, or leave the key out.",
     symptoms=[*_NO_BOX_LOSS, *no_score(1), *zero_score(2)],
     droppable=False,
 )
@@ -47,7 +47,7 @@ def all_crowd(split: ScannedSplit) -> Verdicts:
     finds="A training split in which at least 90% of the boxes have a weight of 0 or less.",
     why="The Object Detection API matches no anchor to such a box, so the loss falls while the "
     "model learns to find nothing. The other trainers read no weights.",
-    cure="Write `image/object/weight` as 1, or leave the key out.",
+    fix="Write `image/object/weight` as 1, or leave the key out.",
     symptoms=[*_NO_BOX_LOSS, *zero_score(2)],
     droppable=False,
 )
@@ -73,7 +73,7 @@ def zero_weight(split: ScannedSplit) -> Verdicts:
     why="The model learns to classify images and not to find objects, and scores well on records "
     "with the same fault. Pixels that were clipped to 1 cause this, and so does a box taken from "
     "a mask without background.",
-    cure="Write the records again from the annotations, since the objects' places are lost.",
+    fix="Write the records again from the annotations, since the objects' places are lost.",
     symptoms=zero_score(3),
     droppable=False,
 )
@@ -107,7 +107,7 @@ def _rivals(
     finds="A box with the same coordinates as another in its image, and a different class.",
     why="An anchor is matched to one box, so only one of the classes is learned there, and the "
     "other counts as a miss in evaluation.",
-    cure="Give each object one class. Ignore the rule if objects have several on purpose.",
+    fix="Give each object one class. Ignore the rule if objects have several on purpose.",
 )
 @each_split
 def box_class_conflict(split: ScannedSplit) -> Verdicts:

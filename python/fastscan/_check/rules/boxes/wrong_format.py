@@ -76,13 +76,13 @@ def _named(error: SystematicError) -> str:
     return listed(names, _CANDIDATES_NAMED)
 
 
-def with_cure(violation: Violation, split: ScannedSplit, error: SystematicError) -> Violation:
+def with_fix(violation: Violation, split: ScannedSplit, error: SystematicError) -> Violation:
     """Replaces a problem's cure, which would only hide the mistake."""
     if error.kind != "named":
         return violation._replace(fix=_decline(split, error), repair=None)
-    cure = "Correct the converter, or turn the values into corners."
-    cure += _x_first(split, error.twin) if error.twin else ""
-    return violation._replace(fix=cure, repair=tuple(box_format_flags(split)))
+    fix = "Correct the converter, or turn the values into corners."
+    fix += _x_first(split, error.twin) if error.twin else ""
+    return violation._replace(fix=fix, repair=tuple(box_format_flags(split)))
 
 
 def _x_first(split: ScannedSplit, twin: BoxFormat) -> str:

@@ -58,7 +58,7 @@ def _examples(classes: list[_Class]) -> list[Example]:
     finds="More class texts than `num_classes` has room for, when no label map is at hand.",
     why="Whatever the label map says, some classes are dropped, merged or given a target that is "
     "no class. With a label map, `class-id-out-of-range` names them.",
-    cure="Raise `num_classes`, or give the label map to see which classes are left out.",
+    fix="Raise `num_classes`, or give the label map to see which classes are left out.",
     symptoms=[*nan_loss(2), *huge_loss(2), *zero_score(2)],
     needs=[needs.NUM_CLASSES],
     droppable=False,
@@ -106,7 +106,7 @@ def too_many_classes(context: Context) -> Verdicts:
     "1,000 boxes, another class must have at least 50, and ten times as many.",
     why="It is hardly learned, and its AP jumps with every box, yet it weighs as much in the mean "
     "AP as any other class. Often it is a slip of the keyboard.",
-    cure="Label more of it, merge it into a related class, or leave it out.",
+    fix="Label more of it, merge it into a related class, or leave it out.",
     droppable=False,
 )
 @each_split

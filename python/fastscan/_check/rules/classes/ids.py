@@ -45,7 +45,7 @@ def _odd_records(groups: list[list[ClassTally]]) -> list[Tally]:
     "softmax loss that diverges. `num_classes` must reach the highest id, not the number of "
     "classes, and Model Garden's must exceed it. Its TFDS decoder takes ids as they are. Its YOLO "
     "counts from 0, and by default drops every id that is not one of COCO's 80.",
-    cure="Number classes from 1 (`fastscan fix --relabel` or `--compact-ids`), and raise "
+    fix="Number classes from 1 (`fastscan fix --relabel` or `--compact-ids`), and raise "
     "`num_classes`.",
     symptoms=[
         *nan_loss(2),
@@ -90,13 +90,13 @@ def class_id_out_of_range(split: ScannedSplit) -> Verdicts:
         relabel = split.ids_by_text is not None and all(
             row.text and row.text in split.ids_by_text for row in rows.values()
         )
-        message, cure = (f"{what} in {COUNT}.", _renumber(leading)) if what else _too_high(hit)
+        message, fix = (f"{what} in {COUNT}.", _renumber(leading)) if what else _too_high(hit)
         compact = (
             not (what and relabel) and fault != "class.negative" and _may_compact(split.context)
         )
         yield Violation(
             message=message,
-            fix=cure + (" Or close the gaps between the ids." if compact and not what else ""),
+            fix=fix + (" Or close the gaps between the ids." if compact and not what else ""),
             count=boxes_in(rows.values()),
             unit="box",
             reactions=split.reactions(fault, hit.get),
@@ -229,7 +229,7 @@ def _grouped(
     "from the label map's.",
     why="The Object Detection API goes by the text and the others by the id, so the same records "
     "train different classes. Converters that number classes as they meet them cause this.",
-    cure="`fastscan fix --relabel --label-map FILE` takes every id from the map.",
+    fix="`fastscan fix --relabel --label-map FILE` takes every id from the map.",
     needs=[needs.LABEL_MAP],
 )
 def class_id_conflict(context: Context) -> Verdicts:
@@ -240,7 +240,7 @@ def class_id_conflict(context: Context) -> Verdicts:
         row for split in context.splits for row in split.classes if row.id is not None and row.text
     ]
     repair = ("--relabel",) if table else None
-    cure = "Take every id from one label map."
+    fix = "Take every id from one label map."
     split_up = _grouped(rows, lambda row: row.text, lambda row: row.id)
     if split_up:
         clauses = (
@@ -253,7 +253,7 @@ def class_id_conflict(context: Context) -> Verdicts:
         message = f"One class text with several ids in {COUNT}: {'; '.join(clauses)}."
         yield Violation(
             message=message,
-            fix=cure,
+            fix=fix,
             count=boxes_in(hit),
             unit="box",
             reactions=reactions,
@@ -276,7 +276,7 @@ def class_id_conflict(context: Context) -> Verdicts:
             )
             yield Violation(
                 message=message,
-                fix=cure,
+                fix=fix,
                 count=boxes_in(hit),
                 unit="box",
                 reactions={},
@@ -294,7 +294,7 @@ def class_id_conflict(context: Context) -> Verdicts:
         message = f"One class id with several texts in {COUNT}: {'; '.join(clauses)}."
         yield Violation(
             message=message,
-            fix=cure,
+            fix=fix,
             count=boxes_in(hit),
             unit="box",
             reactions={},

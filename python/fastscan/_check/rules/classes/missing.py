@@ -65,7 +65,7 @@ class _Suggester:
     why="Given a label map, the Object Detection API ignores the stored ids and turns an unknown "
     "text into -1. The legacy trainer then diverges to a NaN loss, and `model_main` drops those "
     "boxes without a word.",
-    cure="Spell the name alike in both, by editing the map or with `fastscan fix --rename`. Do not "
+    fix="Spell the name alike in both, by editing the map or with `fastscan fix --rename`. Do not "
     "map unknown names to 0: the error goes, and so do the objects.",
     symptoms=[
         *nan_loss(0),
@@ -153,13 +153,13 @@ def _unknown_texts(splits: list[ScannedSplit], label_map: LabelMap) -> Verdicts:
     editable = edits and not used & set(meant.values()) and len(set(meant.values())) == len(texts)
     path = printable(label_map.path)
     if is_misread(label_map):
-        cure, meant = f"Mend {path} first: the trainer does not read it as it is meant.", {}
+        fix, meant = f"Mend {path} first: the trainer does not read it as it is meant.", {}
     elif editable:
-        cure = f"In {path}, change {listed(edits)}." + (
+        fix = f"In {path}, change {listed(edits)}." + (
             " Or rename it in the records." if misspelt else ""
         )
     else:
-        cure = f"If a class is new, add it to {path}. If it is misspelt, rename it in the records."
+        fix = f"If a class is new, add it to {path}. If it is misspelt, rename it in the records."
     pairs = [f"{text}={name}" for text, name in meant.items()]
     # A value that starts with a dash would be taken for a flag.
     renames = [
@@ -170,7 +170,7 @@ def _unknown_texts(splits: list[ScannedSplit], label_map: LabelMap) -> Verdicts:
     typable = not set("=\0") & set("".join(texts))
     yield Violation(
         message=f"The class text of {COUNT} is not in {path}: {listed(clauses, total=len(texts))}.",
-        fix=cure,
+        fix=fix,
         count=sum(map(boxes_in, by_text.values())),
         unit="box",
         reactions=splits[0].reactions("class.unknown-text", lambda view: view.reads_text),
@@ -223,7 +223,7 @@ def _unknown_ids(split: ScannedSplit, label_map: LabelMap) -> Verdicts:
     group=Group.CLASSES,
     finds="A class that occurs in the training split and not in evaluation, or the reverse.",
     why="It is either never scored or never learned, and drags down or hides in the mean AP.",
-    cure="Split the data so that every class is on both sides.",
+    fix="Split the data so that every class is on both sides.",
     symptoms=[NO_GROUND_TRUTH, *no_score(2)],
     needs=[needs.EVAL],
     for_detection=True,

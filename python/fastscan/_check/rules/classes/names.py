@@ -30,7 +30,7 @@ _SURELY_WHOLE = 1000
     "letters keep their case.",
     why="Converters that collect the names they meet make a class of each spelling. The model "
     "then has to tell apart what looks the same, and is marked wrong when it cannot.",
-    cure="Keep one spelling, with `fastscan fix --rename`. Where a label map gives visibly "
+    fix="Keep one spelling, with `fastscan fix --rename`. Where a label map gives visibly "
     "different spellings their own ids, that may be meant, and is only a note.",
     droppable=False,
 )
@@ -167,7 +167,7 @@ def _first(clauses: list[str]) -> str:
     "different names.",
     why="Each reader turns class texts into ids with its own map. The model learns a class under "
     "one id, and is scored against the boxes that have this id in the other map.",
-    cure="Name the same label map in every reader.",
+    fix="Name the same label map in every reader.",
     symptoms=zero_score(1),
     needs=[needs.CONFIG],
     droppable=False,

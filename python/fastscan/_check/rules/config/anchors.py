@@ -79,7 +79,7 @@ def _each_training_split(
     finds="More than a quarter of the training boxes have a side under 4 pixels after resizing.",
     why="Little of such an object reaches the model, whose finest grid has a cell for every 4 to "
     "16 pixels. Stock models leave about 10% of COCO's boxes so small.",
-    cure=f"Give the model a larger input, or {_TILES}.",
+    fix=f"Give the model a larger input, or {_TILES}.",
     symptoms=[*zero_score(4), Symptom("small objects are not detected")],
     needs=[needs.CONFIG],
     requires=needs.A_MODEL,
@@ -95,14 +95,14 @@ def _tiny_boxes(split: ScannedSplit, detector: Detector, coverage: Coverage) -> 
             coverage.tiny,
             f"After resizing, a side is under 4 pixels in {COUNT}, "
             f"{_share(coverage.tiny.count, coverage.boxes)} of {split.label}.",
-            _cure_for_tiny_boxes(split, detector),
+            _fix_for_tiny_boxes(split, detector),
             unit="box",
             detail=lambda width, height, iou: _pixels(width, height),
             otherwise="warning",
         )
 
 
-def _cure_for_tiny_boxes(split: ScannedSplit, detector: Detector) -> str:
+def _fix_for_tiny_boxes(split: ScannedSplit, detector: Detector) -> str:
     search = Search(detector, split.summary)
     before = search.before
     option = search.larger_input(lambda coverage: coverage.tiny <= _TINY_SHARE * coverage.boxes)
@@ -132,7 +132,7 @@ def _cure_for_tiny_boxes(split: ScannedSplit, detector: Detector) -> str:
     "than 5% share a cell with another.",
     why="Such a box is trained through one weak anchor at best. Stock models leave 22% to 40% of "
     "COCO's boxes so. The boxes in one of CenterNet's cells share one prediction of size.",
-    cure="Change the anchors' scale, add a finer level, or give the model a larger input.",
+    fix="Change the anchors' scale, add a finer level, or give the model a larger input.",
     symptoms=[*zero_score(4), Symptom("small objects are not detected")],
     needs=[needs.CONFIG],
     requires=needs.A_MODEL,
@@ -152,7 +152,7 @@ def _poor_coverage(split: ScannedSplit, detector: Detector, coverage: Coverage) 
             poor,
             f"Another box has its centre in the same cell for {COUNT}, {share}, and a cell "
             "predicts one size.",
-            _cure_for_shared_cells(split, detector),
+            _fix_for_shared_cells(split, detector),
             unit="box",
             otherwise="warning",
         )
@@ -160,14 +160,14 @@ def _poor_coverage(split: ScannedSplit, detector: Detector, coverage: Coverage) 
         yield from violations_from(
             poor,
             f"No anchor reaches an IoU of 0.3 with {COUNT}, {share}.",
-            _cure_for_poor_coverage(split, detector),
+            _fix_for_poor_coverage(split, detector),
             unit="box",
             detail=lambda width, height, iou: f"{_pixels(width, height)}, IoU {float(iou):.2f}",
             otherwise="warning",
         )
 
 
-def _cure_for_shared_cells(split: ScannedSplit, detector: Detector) -> str:
+def _fix_for_shared_cells(split: ScannedSplit, detector: Detector) -> str:
     for factor, larger in zip(ENLARGEMENTS, coverages(split.summary)[1:], strict=False):
         if larger.poor.count <= _SHARED_CELL_SHARE * larger.boxes:
             prose = (
@@ -182,7 +182,7 @@ def _cure_for_shared_cells(split: ScannedSplit, detector: Detector) -> str:
     )
 
 
-def _cure_for_poor_coverage(split: ScannedSplit, detector: Detector) -> str:
+def _fix_for_poor_coverage(split: ScannedSplit, detector: Detector) -> str:
     search = Search(detector, split.summary)
     before = search.before
     options = search.for_coverage()

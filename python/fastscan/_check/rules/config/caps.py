@@ -24,7 +24,7 @@ _LONGEST_NAME = 64
     "as proposals. A note says where the COCO metrics' own cap of 100 for each class is passed.",
     why="Training is unharmed, but the objects beyond a cap are never reported, so recall and AP "
     "stay low however good the model is. These caps are separate from the limit on input boxes.",
-    cure="Raise every cap to the value that the finding gives, or tile the images.",
+    fix="Raise every cap to the value that the finding gives, or tile the images.",
     symptoms=["only N detections", "more than N detections", "more than N objects"],
     needs=[needs.CONFIG],
     droppable=False,
@@ -58,7 +58,7 @@ def _judge(view: TrainerView) -> Verdicts:
             of_metric,
             f"{COUNT} of the {split.label} split cannot count as found. "
             + _metric_limit(split, of_metric),
-            f"The model is unharmed. {_metric_cure(view)}",
+            f"The model is unharmed. {_metric_fix(view)}",
         )
 
 
@@ -99,8 +99,8 @@ def _metric_limit(split: ScannedSplit, cap: Cap) -> str:
     )
 
 
-def _metric_cure(view: TrainerView) -> str:
-    return view.trainer.metric_cap_cure.format(most=max(view.split.summary.boxes_of_a_class))
+def _metric_fix(view: TrainerView) -> str:
+    return view.trainer.metric_cap_fix.format(most=max(view.split.summary.boxes_of_a_class))
 
 
 def _capped(view: TrainerView, caps: list[Cap], of_metric: Cap | None) -> Violation:
@@ -119,7 +119,7 @@ def _capped(view: TrainerView, caps: list[Cap], of_metric: Cap | None) -> Violat
         f"At least {COUNT} of the {split.label} split cannot be reported, so recall stays within "
         f"{_recall(split, tightest)}: {'; '.join(clauses)}."
     )
-    metric = f"{_metric_limit(split, of_metric)} {_metric_cure(view)} " if of_metric else ""
+    metric = f"{_metric_limit(split, of_metric)} {_metric_fix(view)} " if of_metric else ""
     start = f"{metric}For the model's own caps, {where[0].lower()}{where[1:]}" if metric else where
     fix = "\n".join([f"{start} these values:", *(f"  {line}" for line in lines)])
     slight = 100 * _surplus(split, tightest) < split.boxes

@@ -58,7 +58,7 @@ def _of_problem(
     )
     return Violation(
         message=printable(f"{problem.where}: {problem.cause}."),
-        fix=printable(sentence(problem.cure)),
+        fix=printable(sentence(problem.fix)),
         count=1,
         unit="file",
         reactions={
@@ -77,7 +77,7 @@ def _of_problem(
     "id 0, or several ids in one item.",
     why="The Object Detection API retries a map that does not parse as binary, so its error hides "
     "the cause. Of repeated fields in one item it keeps the last, and says nothing.",
-    cure="Save it as plain UTF-8, with straight quotes and one item for each class, "
+    fix="Save it as plain UTF-8, with straight quotes and one item for each class, "
     "numbered from 1 as the records' own ids are. "
     "`fastscan fix --write-label-map` writes one from the records.",
     symptoms=[
@@ -123,7 +123,7 @@ def bad_label_map(context: Context) -> Verdicts:
                 line=None,
                 cause=f"{label_map.named_by.where} names this {label_map.syntax} label map, and "
                 f"the trainer reads only {wanted}",
-                cure=FORMS[wanted],
+                fix=FORMS[wanted],
                 effect="crash",
             )
             yield _of_problem(context, problem, label_map.readable, {context.config.trainer})
@@ -147,7 +147,7 @@ def bad_label_map(context: Context) -> Verdicts:
     group=Group.CONFIG_FILES,
     finds="A `pipeline.config`, hparams or experiment file that the trainer refuses or misreads.",
     why="The trainer stops before the first step, often with a message about something else.",
-    cure="Correct the line that the finding names. If the trainer refuses a field that passes "
+    fix="Correct the line that the finding names. If the trainer refuses a field that passes "
     "here, its copy of the Object Detection API is older than the config: update it, and compile "
     "its protos again.",
     symptoms=[
@@ -194,7 +194,7 @@ def bad_config(context: Context) -> Verdicts:
     "cannot open: a folder, `name@N`, `**` across folders, or `~`.",
     why="Relative paths start from the folder where training is launched, and configs are often "
     "copied from another machine.",
-    cure="Correct the path. fastscan looks from the working directory, and from the config's "
+    fix="Correct the path. fastscan looks from the working directory, and from the config's "
     "folder and its parents. For a path from another machine, it checks the file in the project "
     "that ends most like it.",
     symptoms=[
@@ -216,7 +216,7 @@ def bad_config(context: Context) -> Verdicts:
 def config_path(context: Context) -> Verdicts:
     for unresolved in context.unresolved:
         setting, obstacle = unresolved.setting, unresolved.obstacle
-        what, cure = _unopened(unresolved, obstacle) if obstacle else _unmatched(unresolved)
+        what, fix = _unopened(unresolved, obstacle) if obstacle else _unmatched(unresolved)
         cause: Cause = "pattern.unmatched" if unresolved.globbed else "file.absent"
         reactions = context.reactions("shard.absent" if obstacle == "some-stars" else cause)
         if obstacle == "folder":
@@ -226,7 +226,7 @@ def config_path(context: Context) -> Verdicts:
             }
         yield Violation(
             message=printable(f"{setting.where}: {setting.name} {quoted(setting.value)} {what}"),
-            fix=printable(cure),
+            fix=printable(fix),
             count=1,
             unit="file",
             reactions=reactions,
@@ -274,7 +274,7 @@ def _unmatched(unresolved: Unresolved) -> tuple[str, str]:
     finds="An `eval_config.num_examples` that differs from the number of evaluation records.",
     why="Older revisions of the Object Detection API score just that many images, repeating some "
     "or leaving some out.",
-    cure="Set it to the real count.",
+    fix="Set it to the real count.",
     symptoms=[
         Symptom("Image with id ... already added", rank=1),
         Symptom("with image id ... since it was previously added", rank=1),

@@ -107,7 +107,7 @@ def estimates(context: Context) -> list[MemoryEstimate]:
     why="The legacy trainer queues hundreds of decoded examples at their stored size, with every "
     "mask as float32: seven masks of 1280x720 take 26 MB, however small their PNGs. The data "
     "repeats, so even a few images fill every buffer, and `image_resizer` acts too late to help.",
-    cure="Lower the settings that the finding lists, or shrink images and masks before writing.",
+    fix="Lower the settings that the finding lists, or shrink images and masks before writing.",
     symptoms=[
         Symptom("Killed", rank=1),
         Symptom("^C", rank=3),
@@ -163,7 +163,7 @@ def _overflow(
         f"there is {byte_size(worst.ram)} of RAM. {'The larger estimate' if found[1:] else 'That'} "
         f"is {parts}. "
         f"{_mean_record(_load_of(view))}{assumed}",
-        fix=_cure(view, models, worst.ram),
+        fix=_fix(view, models, worst.ram),
         count=split.summary.records,
         reactions=split.reactions("memory.exhausted", lambda other: other is view),
         examples=[example(at, byte_size(size)) for size, at in split.summary.largest_records],
@@ -193,7 +193,7 @@ def _lowerings(view: TrainerView, models: list[MemoryModel], ram: int) -> Iterat
         yield {**knobs, "batch_size": values["batch_size"] >> halvings}
 
 
-def _cure(view: TrainerView, models: list[MemoryModel], ram: int) -> str:
+def _fix(view: TrainerView, models: list[MemoryModel], ram: int) -> str:
     settings, values = _settings_of(view), _values(view)
     options = []
     for knobs in _lowerings(view, models, ram):

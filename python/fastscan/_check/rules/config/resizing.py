@@ -73,7 +73,7 @@ def _commonest_content(given: ModelInput, split: ScannedSplit) -> Size:
     finds="A resizer that pads images, under the legacy trainer.",
     why="`legacy/train.py` does not move the boxes into the padded image, so they stretch over the "
     "padding and leave their objects. Only older revisions of Faster R-CNN allow for it.",
-    cure="Train with `model_main.py`, or use `fixed_shape_resizer`.",
+    fix="Train with `model_main.py`, or use `fixed_shape_resizer`.",
     symptoms=zero_score(4),
     needs=[needs.CONFIG, needs.LEGACY_TRAINER],
     requires=needs.A_PIPELINE_CONFIG,
@@ -132,7 +132,7 @@ def _is_padded(given: ModelInput, size: Size) -> bool:
     "image one shape, and crops and rotations vary even images of one size. `model_main.py` "
     "compares only the number of pixels, so it silently scrambles an upright image among wide "
     "ones.",
-    cure="Set `pad_to_max_dimension: true`, or use `fixed_shape_resizer`, or give each device one "
+    fix="Set `pad_to_max_dimension: true`, or use `fixed_shape_resizer`, or give each device one "
     "image. The legacy trainer cannot take padding.",
     symptoms=[
         "Cannot add tensor to the batch",
@@ -228,7 +228,7 @@ def _one_shape(given: ModelInput, split: ScannedSplit) -> str:
     finds="Images too small or too thin, after resizing, to hold one whole anchor of Faster R-CNN.",
     why="Training drops every anchor that crosses the image's edge, and stops when it has none "
     "left to match a box with.",
-    cure="Set `clip_anchors_to_image: true`, or add smaller `scales`, or enlarge the input.",
+    fix="Set `clip_anchors_to_image: true`, or add smaller `scales`, or enlarge the input.",
     symptoms=["Reduction axis 1 is empty"],
     needs=[needs.CONFIG],
     requires=needs.A_PIPELINE_CONFIG,
@@ -285,7 +285,7 @@ def _sizes_where(
     why="The pyramid doubles each level and adds it to the one below, which fails if that one has "
     "an odd number of cells. Most of SSD's extractors, and some of Faster R-CNN's, also refuse a "
     "side under 33 pixels. SSD's ResNets and EfficientNets refuse one under 129.",
-    cure="Make both sides multiples of 32, or set `pad_to_multiple: 32` in SSD's "
+    fix="Make both sides multiples of 32, or set `pad_to_multiple: 32` in SSD's "
     "`feature_extractor`. Enlarge an input that is too small.",
     symptoms=[
         "Dimensions must be equal, but are N and N for ... add",

@@ -44,7 +44,7 @@ def _violation(context: Context, crash: ConfigCrash) -> Violation:
     reaction = Reaction(effect=crash.effect, what=crash.what, error=printable(crash.error))
     return Violation(
         message=printable(f"{path} {place}".rstrip() + f": {crash.cause}."),
-        fix=printable(sentence(crash.cure)),
+        fix=printable(sentence(crash.fix)),
         count=1,
         unit="file",
         reactions={
@@ -65,7 +65,7 @@ def _violation(context: Context, crash: ConfigCrash) -> Violation:
     "the wrong version or type for the model.",
     why="The Object Detection API stops when it loads the checkpoint. Under TensorFlow 1 it may "
     "instead restore nothing, and train from scratch.",
-    cure="Name the checkpoint's `.index` file without that suffix. For a detector from the model "
+    fix="Name the checkpoint's `.index` file without that suffix. For a detector from the model "
     'zoo set `fine_tune_checkpoint_type: "detection"`, and under TensorFlow 2 also '
     "`fine_tune_checkpoint_version: V2`.",
     symptoms=[
@@ -106,7 +106,7 @@ def bad_checkpoint(context: Context) -> Verdicts:
     "warm-up is above the base rate or longer than the decay.",
     why="The Object Detection API refuses it. Older configs start at step 0, and lowering the "
     "base rate or the steps of a stock config leaves its warm-up too high or too long.",
-    cure="Remove the entry for step 0, and lower the warm-up with the base rate and the steps.",
+    fix="Remove the entry for step 0, and lower the warm-up with the base rate and the steps.",
     symptoms=[
         "First step cannot be zero",
         "Empty learning rate schedule",
@@ -131,7 +131,7 @@ def bad_schedule(context: Context) -> Verdicts:
     finds="Settings of a model that contradict each other: its extractor, anchor layers, "
     "thresholds, detection caps, stages, proposals, mask head or keypoint classes.",
     why="The Object Detection API stops while it builds the model, or in the first step.",
-    cure="Write the value that the finding names.",
+    fix="Write the value that the finding names.",
     symptoms=[
         "is not supported for tf version",
         "is not supported. See model_builder.py",

@@ -35,7 +35,7 @@ _DROP = ("--drop", "near-leakage")
     "`--no-decode`, those that Roboflow's file names trace to a source image of training.",
     why="The model is scored on what it has seen, so the scores are too good. It comes of "
     "augmenting before splitting, or of joining datasets that share images.",
-    cure="Split first, and augment only the training split. `fastscan fix --drop near-leakage` "
+    fix="Split first, and augment only the training split. `fastscan fix --drop near-leakage` "
     "leaves the leaked records out of the evaluation split. It takes the edited copies, "
     "and with `--no-decode` the records whose names match.",
     symptoms=["scores are too good"],
@@ -79,7 +79,7 @@ def near_leakage(context: Context) -> Verdicts:
     finds="Records that are an edited copy of an earlier one in the split, with the same boxes.",
     why="Such an image weighs more, and leaks if the split is ever divided at random. Augmented "
     "copies are often meant, so this is only a note.",
-    cure="None, if they are meant. `fastscan fix --drop near-duplicate` keeps the first.",
+    fix="None, if they are meant. `fastscan fix --drop near-duplicate` keeps the first.",
     decodes=True,
     requires=needs.DECODED_IMAGES,
 )
@@ -107,7 +107,7 @@ def near_duplicate(split: ScannedSplit) -> Verdicts:
     finds="Evaluation records that look like a training image, but have other boxes or none.",
     why="They may be frames of one fixed camera or video, or one picture annotated twice. The "
     "scores then say little about other scenes.",
-    cure="Split by camera or by video, if the model is to work on other scenes.",
+    fix="Split by camera or by video, if the model is to work on other scenes.",
     needs=[needs.EVAL],
     decodes=True,
     requires=needs.DECODED_IMAGES,

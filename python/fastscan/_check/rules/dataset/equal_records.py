@@ -50,7 +50,7 @@ def are_equal_by_chance(split: ScannedSplit) -> bool:
     "values that equal ones are natural are not reported.",
     why="Such a record weighs more in training, and leaks if the split is ever divided at random. "
     "It often comes of a shard that was written twice.",
-    cure="Write each record once. `fastscan fix --drop duplicate-record` keeps the first.",
+    fix="Write each record once. `fastscan fix --drop duplicate-record` keeps the first.",
 )
 @each_split
 def duplicate_record(split: ScannedSplit) -> Verdicts:

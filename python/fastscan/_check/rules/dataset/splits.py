@@ -39,7 +39,7 @@ _USUAL_BUFFER = 1000
     finds="Records whose image bytes repeat those of another record in the split.",
     why="The image weighs more in training. A converter that writes one record for each box makes "
     "every other object of the image count as background.",
-    cure="Write one record for each image. `fastscan fix --merge-duplicates` joins their boxes.",
+    fix="Write one record for each image. `fastscan fix --merge-duplicates` joins their boxes.",
 )
 @each_split
 def duplicate_image(split: ScannedSplit) -> Verdicts:
@@ -48,7 +48,7 @@ def duplicate_image(split: ScannedSplit) -> Verdicts:
         yield Unchecked(f"only a sample of {most:,} records was compared for repeats", partial=True)
     otherwise = split.repeats.images_annotated_otherwise
     differing = f" In {otherwise:,} the boxes or other features differ." if otherwise else ""
-    advice, repair = _cure_of_duplicates(split)
+    advice, repair = _fix_of_duplicates(split)
     yield from violations_from(
         split.repeats.images,
         f"The image of another record in {COUNT} of the {split.label} split.{differing}",
@@ -84,7 +84,7 @@ def _compared(split: ScannedSplit) -> str:
     return "record" if 2 * split.repeats.records_compared > split.summary.records else "image"
 
 
-def _cure_of_duplicates(split: ScannedSplit) -> tuple[list[str], tuple[str, ...] | None]:
+def _fix_of_duplicates(split: ScannedSplit) -> tuple[list[str], tuple[str, ...] | None]:
     """Sentences of advice, and the flags of `fix` if they would change anything."""
     if not split.repeats.images_annotated_otherwise:
         return [], ("--drop", "duplicate-image")
@@ -107,7 +107,7 @@ def _cure_of_duplicates(split: ScannedSplit) -> tuple[list[str], tuple[str, ...]
     "Records without a main image are compared as a whole, "
     "as for `duplicate-record`.",
     why="The model is scored on what it has seen, so the scores are too good.",
-    cure="Split by image, or by source video. `fastscan fix --drop split-leakage` leaves the "
+    fix="Split by image, or by source video. `fastscan fix --drop split-leakage` leaves the "
     "leaked records out of the evaluation split.",
     symptoms=["scores are too good"],
     needs=[needs.EVAL],
@@ -166,7 +166,7 @@ def is_union(train: ScannedSplit, held_out: ScannedSplit) -> bool:
     "training by 20 points of share or more, and by four standard errors.",
     why="The scores then describe other data than the model was trained on, and may be far better "
     "or worse than it will do.",
-    cure="Draw both splits from the same sources, unless the difference is meant.",
+    fix="Draw both splits from the same sources, unless the difference is meant.",
     needs=[needs.EVAL],
     droppable=False,
 )
@@ -198,7 +198,7 @@ def split_shift(context: Context) -> Verdicts:
     "split for longer than the shuffle buffer and than chance allows.",
     why="Trainers shuffle only within a buffer, of 64 records in EfficientDet, so they see one "
     "class after another and forget the earlier ones.",
-    cure="`fastscan fix --shuffle`.",
+    fix="`fastscan fix --shuffle`.",
     symptoms=["one class ... learned ... better"],
     droppable=False,
 )

@@ -59,7 +59,7 @@ def _at_damage(split: ScannedSplit, first: Damage) -> Reactions:
     finds="A record that is cut off or fails a checksum, or a fault in a file's compression.",
     why="TensorFlow stops at the first damage and never reads the rest of that file. A cut inside "
     "a record's header, or in the compression, it takes for the end without a word.",
-    cure="Close the writer, or copy or download the file again. `fastscan fix` keeps every intact "
+    fix="Close the writer, or copy or download the file again. `fastscan fix` keeps every intact "
     "record. If a scan is clean and the offset changes from run to run, suspect memory or storage.",
     symptoms=[
         Symptom("truncated record at N", number="offset"),
@@ -145,7 +145,7 @@ def _damage(split: ScannedSplit, files: list[File]) -> Violation:
     group=Group.FILES,
     finds="A file that holds something else, such as a Git LFS pointer, a web page or an archive.",
     why="TensorFlow takes the first bytes for a length, and fails on its checksum.",
-    cure="Pull the LFS objects, unpack the archive, or narrow the pattern to record files.",
+    fix="Pull the LFS objects, unpack the archive, or narrow the pattern to record files.",
     symptoms=_AT_THE_START,
     droppable=False,
 )
@@ -173,7 +173,7 @@ def not_tfrecord(split: ScannedSplit) -> Verdicts:
     finds="A GZIP or ZLIB file that the trainer would read as plain, or the reverse.",
     why="TensorFlow never detects compression. The Object Detection API and EfficientDet read only "
     "plain files, and Model Garden reads GZIP with `file_type: tfrecord_compressed`.",
-    cure="`fastscan fix --decompress`, or set Model Garden's `file_type` to match.",
+    fix="`fastscan fix --decompress`, or set Model Garden's `file_type` to match.",
     symptoms=[*_AT_THE_START, "incorrect header check", "Not a gzipped file"],
     droppable=False,
 )
@@ -193,10 +193,10 @@ def compressed_file(split: ScannedSplit) -> Verdicts:
     if plain := found["none"]:
         reactions = split.reactions("file.plain", lambda view: view.reader.compressed.value)
         # One setting covers all files, so changing it would break the others.
-        cure = "Compress these with gzip too." if found["gzip"] else "Set file_type: tfrecord."
+        fix = "Compress these with gzip too." if found["gzip"] else "Set file_type: tfrecord."
         yield Violation(
             message=f"No compression in {COUNT}.",
-            fix=cure,
+            fix=fix,
             count=len(plain),
             unit="file",
             reactions=reactions,
@@ -208,15 +208,15 @@ def compressed_file(split: ScannedSplit) -> Verdicts:
     ):
         if files := found[kind]:
             settings = (
-                TRAINERS[name].gzip_cure for name in reactions if kind == "gzip" and not plain
+                TRAINERS[name].gzip_fix for name in reactions if kind == "gzip" and not plain
             )
             expects_gzip = any(view.reader.compressed.value for view in split.views)
-            cure = (
+            fix = (
                 "Decompress it, and set file_type: tfrecord." if expects_gzip else "Decompress it."
             )
             yield Violation(
                 message=f"{kind.upper()} compression in {COUNT}.",
-                fix=" ".join([cure, *filter(None, settings)]),
+                fix=" ".join([fix, *filter(None, settings)]),
                 count=len(files),
                 unit="file",
                 reactions=reactions,
@@ -250,7 +250,7 @@ def _compression_to_declare(found: dict[str, list[Example]]) -> Verdicts:
     group=Group.FILES,
     finds="A file without records.",
     why="Converters report success after writing nothing. With no record at all, training hangs.",
-    cure="Correct the folders given to the converter, and close its writer.",
+    fix="Correct the folders given to the converter, and close its writer.",
     symptoms=[
         "The size of the train_data (0) couldn't be smaller than batch_size",
         "GeneratorDatasetOp::Dataset will not be optimized",
@@ -288,7 +288,7 @@ def empty_file(split: ScannedSplit) -> Verdicts:
     group=Group.FILES,
     finds="A gap in a set of files named `-00003-of-00010`.",
     why="A pattern matches what is there, so training goes on with less data and says nothing.",
-    cure="Copy the missing shards, or write the set again.",
+    fix="Copy the missing shards, or write the set again.",
     symptoms=[
         Symptom("No such file or directory", rank=2),
         Symptom("Could not open file", rank=2),

@@ -44,7 +44,7 @@ def _has_examples(split: ScannedSplit) -> bool:
     "or no protobuf at all. A dataset with no Example at all is valid, unless it is for a trainer.",
     why="Another type often parses without error, as an Example with no features or with only "
     "its context, so the trainer complains of a missing image instead.",
-    cure="Convert the data to Examples. For sequences, the Object Detection API has "
+    fix="Convert the data to Examples. For sequences, the Object Detection API has "
     "`input_type: TF_SEQUENCE_EXAMPLE`.",
     symptoms=[
         "Could not parse example input",
@@ -124,7 +124,7 @@ def not_example(split: ScannedSplit) -> Verdicts:
     finds="An encoding that `tf.io.parse_example` and protobuf's own parser read differently.",
     why="Trainers use `parse_example`, so a script that inspects records with `Example.FromString` "
     "sees other values than training does. fastscan follows `parse_example`.",
-    cure="Write the records with an official protobuf library.",
+    fix="Write the records with an official protobuf library.",
 )
 @each_split
 def parsers_disagree(split: ScannedSplit) -> Verdicts:

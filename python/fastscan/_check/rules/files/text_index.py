@@ -22,7 +22,7 @@ _AGAIN = "Write the index again with DALI's tfrecord2idx, or python -m tfrecord.
     "local record file, and lies beside it or in a subfolder `idx`, `idx_files` or `idx-files`.",
     why="These readers trust the index and verify no checksum. They fail at a wrong offset, and "
     "DALI never reads a record that is not listed.",
-    cure="Write the index again whenever the records change, also after `fastscan fix`.",
+    fix="Write the index again whenever the records change, also after `fastscan fix`.",
     symptoms=[
         "Content of index files should not be empty",
         "Number of index files needs to match the number of data files",

@@ -39,7 +39,7 @@ def _unreadable(path: str, error: tfds.DescriptionError) -> Violation | Unchecke
     finds="A shard whose name or number of records is not what TFDS's `dataset_info.json` lists.",
     why="TFDS opens the files that are listed there, works out slices such as `train[:10%]` from "
     "their lengths, and stops if it reads another number of records than it expects.",
-    cure=f"{_REBUILD} If you changed the records on purpose, correct `shardLengths`.",
+    fix=f"{_REBUILD} If you changed the records on purpose, correct `shardLengths`.",
     symptoms=[
         "Input dataset was expected to contain",
         Symptom("No such file or directory", rank=3),
@@ -117,7 +117,7 @@ def _absent_files(split: tfds.ListedSplit, folder: str, read: dict[str, File]) -
     finds="A key that TFDS's `features.json` declares, and that records lack or hold with another "
     "type or number of values.",
     why="TFDS parses each record as that file says, and stops at the first that does not fit.",
-    cure="Use the `features.json` that was written with these records, or build the dataset again.",
+    fix="Use the `features.json` that was written with these records, or build the dataset again.",
     symptoms=[
         Symptom("is required but could not be found", rank=2),
         Symptom("Can't parse serialized Example", rank=2),

@@ -138,7 +138,7 @@ def _has_convertible_images(split: ScannedSplit) -> bool:
     why="Trainers go by the bytes, and take JPEG, PNG and BMP. Only EfficientDet, since December "
     "2021, also takes GIF and WebP. TensorFlow wants a BMP to end with its pixels, and ignores "
     "its palette. Damage that libjpeg or libpng only warns of still gives wrong pixels.",
-    cure=(
+    fix=(
         "Store the file's own bytes, read in binary mode, and convert other formats to JPEG or PNG."
     ),
     symptoms=[
@@ -175,10 +175,10 @@ def undecodable_image(split: ScannedSplit) -> Verdicts:
     # The drop takes every record of this rule, also those whose images only need converting.
     name = None if any(map(_has_convertible_images, split.context.splits)) else "undecodable-image"
     for content, tally in summary.seen_by_kind("not-image").items():
-        what, cure = INSTEAD[content]
+        what, fix = INSTEAD[content]
         cause: Cause = "image.empty" if content == "empty" else "image.unknown"
         message = f"{what} instead of an image in {COUNT}."
-        yield from _unusable(split, tally, message, cure, cause, name)
+        yield from _unusable(split, tally, message, fix, cause, name)
     for kind, tally in summary.seen_by_kind("rare-format").items():
         cause = "image.rank-four" if kind in _FRAMED else "image.unknown"
         message = f"An image in {_name(kind)} format in {COUNT}."
@@ -228,7 +228,7 @@ def undecodable_image(split: ScannedSplit) -> Verdicts:
     "before writing.",
     why="TensorFlow rejects a JPEG even if only its last two bytes are missing, although viewers "
     "show it. A length that is a multiple of 4096 hints at an interrupted copy.",
-    cure="Copy the image again from its original, or else `fastscan fix --drop truncated-image`. "
+    fix="Copy the image again from its original, or else `fastscan fix --drop truncated-image`. "
     "Re-encoding a cut image leaves its boxes on blank pixels.",
     symptoms=[
         Symptom("data size N", number="image_bytes"),
@@ -249,9 +249,9 @@ def undecodable_image(split: ScannedSplit) -> Verdicts:
 def truncated_image(split: ScannedSplit) -> Verdicts:
     for kind, tally in split.summary.seen_by_kind("truncated-image").items():
         message = f"A {_name(kind)} that is cut off in {COUNT}."
-        cure = f"{_REPLACE} Re-encode only those that look whole, and leave out the rest."
+        fix = f"{_REPLACE} Re-encode only those that look whole, and leave out the rest."
         cause = "image.bmp-length" if kind == "bmp" else _BAD[kind]
-        yield from _unusable(split, tally, message, cure, cause, "truncated-image", kind)
+        yield from _unusable(split, tally, message, fix, cause, "truncated-image", kind)
     yield from unusable_under_any_key(split, "truncated")
 
 
@@ -261,7 +261,7 @@ def truncated_image(split: ScannedSplit) -> Verdicts:
     finds="A JPEG with bytes that belong to no segment and no pixel. Only decoding finds them.",
     why="libjpeg warns of them without naming the image, and decodes it all the same. Some cameras "
     "pad every photo. Before the end marker, they can also be what is left over after damage.",
-    cure="None is needed if the image looks right. `jpegtran -copy all` removes them without loss.",
+    fix="None is needed if the image looks right. `jpegtran -copy all` removes them without loss.",
     symptoms=["extraneous bytes before marker"],
     decodes=True,
     droppable=False,
@@ -285,7 +285,7 @@ def stray_image_bytes(split: ScannedSplit) -> Verdicts:
     why="Trainers hardly read them, but converters divide by them, so the boxes may be "
     "wrong. Model "
     "Garden works out object areas from them if none are stored.",
-    cure="Store the image's real size. Divide the boxes by the size of the image that they were "
+    fix="Store the image's real size. Divide the boxes by the size of the image that they were "
     "drawn on, which is another if it was resized since.",
     symptoms=[
         Symptom("maximum box coordinate value", rank=1),
@@ -323,7 +323,7 @@ def size_mismatch(split: ScannedSplit) -> Verdicts:
     why="Labelling tools often show the photo rotated, and TensorFlow ignores the tag. "
     "Orientations "
     "5 to 8 exchange the axes; 2 to 4 move the objects and leave every number plausible.",
-    cure="If the boxes were drawn on the rotated photo, rotate the pixels, remove the tag, and "
+    fix="If the boxes were drawn on the rotated photo, rotate the pixels, remove the tag, and "
     "then normalise. Changing only the divisor silences the error and leaves the boxes in the "
     "wrong place.",
     symptoms=[
@@ -366,7 +366,7 @@ def exif_rotation(split: ScannedSplit) -> Verdicts:
     finds="An `image/format` that names another format than the bytes have.",
     why="Trainers go by the bytes, so it is harmless to them, except that `raw` makes the Object "
     "Detection API skip decoding. Other readers trust it.",
-    cure="`fastscan fix` corrects it.",
+    fix="`fastscan fix` corrects it.",
     symptoms=[
         Symptom("input must be 4-dimensional", rank=1),
         Symptom("Not a JPEG file: starts with", rank=1),
@@ -410,7 +410,7 @@ def _thinnest_allowed(view: TrainerView) -> float:
     finds="An image so long and thin that scaling leaves it less than a pixel across.",
     why="EfficientDet scales each image at random, down to `jitter_min` of `image_size`, so the "
     "crash comes only now and then.",
-    cure="Raise `jitter_min`, or pad the images and move their boxes to match.",
+    fix="Raise `jitter_min`, or pad the images and move their boxes to match.",
     symptoms=["output dimensions must be positive"],
     needs=[needs.TRAINER],
     for_detection=True,

@@ -63,7 +63,7 @@ def _fault(
     "decoded.",
     why="The Object Detection API expects floats unless `mask_type: PNG_MASKS` is set, and reads "
     "no masks unless `load_instance_masks` is. The other trainers take only PNGs.",
-    cure="Store one PNG for each box, and set `load_instance_masks: true` and "
+    fix="Store one PNG for each box, and set `load_instance_masks: true` and "
     "`mask_type: PNG_MASKS` in both readers.",
     symptoms=[
         "image/object/mask. Data types don't match",
@@ -149,7 +149,7 @@ def _loading(split: ScannedSplit) -> Verdicts:
     "come to whole masks.",
     why="Sizes that differ within a record stop the trainer. Masks of one wrong size are stretched "
     "to fit, which is right only if they show the whole image.",
-    cure="Write every mask at the image's size, and store `image/height` and `image/width`.",
+    fix="Write every mask at the image's size, and store `image/height` and `image/width`.",
     symptoms=[
         "Incompatible shapes during merge",
         Symptom("requested shape requires a multiple of", rank=2),
@@ -207,7 +207,7 @@ def mask_size(split: ScannedSplit) -> Verdicts:
     finds="Masks with values other than 0 and 1, with several objects, or stored as JPEG.",
     why="The Object Detection API takes anything above zero for the object, so objects in one mask "
     "merge. Model Garden trains on the raw values unless `mask_binarize_threshold` is set.",
-    cure="Write one lossless mask of 0 and 1 for each box.",
+    fix="Write one lossless mask of 0 and 1 for each box.",
     symptoms=["elements should be in [0, 1]"],
     needs=[needs.TRAINER],
 )
@@ -239,7 +239,7 @@ def mask_values(split: ScannedSplit) -> Verdicts:
     finds="A mask without a single foreground pixel, as TensorFlow decodes it.",
     why="TensorFlow reduces a mask to 8-bit grey: a 16-bit 1 and the colour (1, 0, 0) become 0, a "
     "palette is read by colour and not by index, and alpha is dropped.",
-    cure="Write 8-bit grey PNGs. Converters derived from the pets example take 2 for background.",
+    fix="Write 8-bit grey PNGs. Converters derived from the pets example take 2 for background.",
 )
 @each_split
 def empty_mask(split: ScannedSplit) -> Verdicts:
@@ -249,11 +249,11 @@ def empty_mask(split: ScannedSplit) -> Verdicts:
         "a dark colour or alpha, which TensorFlow reduces to 0."
     )
     yield from _fault(split.summary.seen("lost-mask"), message, reactions)
-    cure = (
+    fix = (
         "Check which value the converter takes for background, and that no object is under a pixel."
     )
     yield from _fault(
-        split.summary.seen("empty-mask"), f"An empty mask in {COUNT}.", reactions, fix=cure
+        split.summary.seen("empty-mask"), f"An empty mask in {COUNT}.", reactions, fix=fix
     )
 
 
@@ -263,7 +263,7 @@ def empty_mask(split: ScannedSplit) -> Verdicts:
     finds="A mask with more than half of its foreground outside its box.",
     why="The mask is inverted, belongs to another box, holds several objects, or has x and y "
     "exchanged. A palette whose index 0 is not black inverts a mask.",
-    cure="Look at it with `fastscan show --out DIR`, and write masks in the order of the boxes.",
+    fix="Look at it with `fastscan show --out DIR`, and write masks in the order of the boxes.",
 )
 @each_split
 def mask_outside_box(split: ScannedSplit) -> Verdicts:
@@ -290,7 +290,7 @@ def mask_outside_box(split: ScannedSplit) -> Verdicts:
     why="Any value above zero is the object, so a background of 2 or 255 fills the mask, and the "
     "model learns rectangles. Converters derived from the pets example take 2 for background, and "
     "so fill a mask whose background is 0.",
-    cure="Correct the value that the converter takes for background, and write it as 0.",
+    fix="Correct the value that the converter takes for background, and write it as 0.",
     symptoms=zero_score(3),
     droppable=False,
 )

@@ -26,7 +26,7 @@ _GREY = "Write each mask as an 8-bit grey PNG whose values are the class ids."
     "an id of `num_classes` or more other than the ignore label, 255.",
     why="Trainers decode the mask to 8-bit grey and take each value for a class, from 0. A palette "
     "is read by colour and not by index, and JPEG or smooth resizing invents ids along every edge.",
-    cure=f"{_GREY} Count the background in `num_classes`.",
+    fix=f"{_GREY} Count the background in `num_classes`.",
     symptoms=[Symptom("PNG size too large for int", rank=2)],
 )
 @each_split

@@ -23,7 +23,7 @@ _STOPS = crash(
     "Garden's `annotation_file`.",
     why="Model Garden scores its detections against that file, and stops at an id that the file "
     "lacks. An id that the file has as text, in quotes, does not count.",
-    cure="Name the COCO file that the records were made from. Or set `annotation_file` to `''`, "
+    fix="Name the COCO file that the records were made from. Or set `annotation_file` to `''`, "
     "so that Model Garden scores against the records' own boxes.",
     symptoms=["Results do not correspond to the current dataset"],
     needs=[needs.CONFIG],

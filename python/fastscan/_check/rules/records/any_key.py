@@ -63,7 +63,7 @@ def _required(split: ScannedSplit) -> set[str | None]:
     finds="A key whose type differs between records, within a split or between splits.",
     why="A parser asks for one type under each key, and stops at the first record with another. "
     "Writers that choose the type from each value cause this, when a float happens to be whole.",
-    cure="Write the key with one type in every record.",
+    fix="Write the key with one type in every record.",
     symptoms=[
         Symptom("Data types don't match", rank=1),
         Symptom("Can't parse serialized Example", rank=1),
@@ -111,8 +111,7 @@ def mixed_types(context: Context) -> Verdicts:
     why="A `FixedLenFeature` without a default stops at the first of those records, which can be "
     "hours into training. If they have the key with no list, that is how tables mark a missing "
     "value, so it is only a note.",
-    cure="Write the key in every record, or read it with a `default_value` or as a "
-    "`VarLenFeature`.",
+    fix="Write the key in every record, or read it with a `default_value` or as a `VarLenFeature`.",
     symptoms=[Symptom("is required but could not be found", rank=1)],
     droppable=False,
 )
@@ -144,7 +143,7 @@ def absent_key(split: ScannedSplit) -> Verdicts:
     finds="A key with the same number of values in nearly all records of a split, and another "
     "number in a few. The steps of a feature list count too, and so do the bytes of a raw array.",
     why="A `FixedLenFeature` or a `reshape` stops at the first of those records.",
-    cure="Pad or cut the values to one length. If the length may vary, read the key as a "
+    fix="Pad or cut the values to one length. If the length may vary, read the key as a "
     "`VarLenFeature`.",
     symptoms=[
         Symptom("Can't parse serialized Example", rank=1),
@@ -178,7 +177,7 @@ def odd_length(split: ScannedSplit) -> Verdicts:
     group=Group.ANY_KEY,
     finds="A NaN or an infinity among the floats of any key. Boxes have a rule of their own.",
     why="One such value in a batch makes the loss NaN, and then every weight.",
-    cure="Replace the values when you write or read the records. `fastscan fix --drop "
+    fix="Replace the values when you write or read the records. `fastscan fix --drop "
     "non-finite-value` leaves those records out.",
     symptoms=nan_loss(3),
 )

@@ -86,7 +86,7 @@ def _if_declared(
     "its masks, or an id.",
     why="An absent image stops every trainer. Boxes without classes stop the Object Detection "
     "API, and vanish from training in the others, which read only `image/object/class/label`.",
-    cure="Write the key. If it is there under another name, `fastscan schema` shows which. In your "
+    fix="Write the key. If it is there under another name, `fastscan schema` shows which. In your "
     "own parsing code, ask only for keys that the records have.",
     symptoms=[
         "is required but could not be found",
@@ -191,7 +191,7 @@ def _missing_for_boxes(split: ScannedSplit, shape: Shape) -> Verdicts:
     why=(
         "TensorFlow checks the type of every declared key, even if its list is empty or never used."
     ),
-    cure="Write the key with the type that the finding names. In your own parsing code, read "
+    fix="Write the key with the type that the finding names. In your own parsing code, read "
     "per-object keys with `VarLenFeature`: `fastscan schema --code` prints a spec that works.",
     symptoms=[Symptom("Data types don't match", rank=1), "Can't parse serialized Example"],
     for_detection=True,

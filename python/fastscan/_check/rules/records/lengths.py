@@ -75,7 +75,7 @@ def _uneven_lists(split: ScannedSplit, shape: Shape) -> Iterator[tuple[str, Reac
     finds="Per-object lists that are not as long as the list of boxes.",
     why="Trainers pair the lists by position. Depending on the list they stop, or lose the boxes "
     "that have no entry.",
-    cure="Append to every list once for each object, also when the converter skips one.",
+    fix="Append to every list once for each object, also when the converter skips one.",
     symptoms=[
         Symptom("is not in [0, 0)", rank=1),
         Symptom("is not in [0, N)", rank=1),
@@ -139,7 +139,7 @@ def _repair(
     finds="Keypoint lists that do not hold `num_keypoints` values for each box.",
     why="The Object Detection API reshapes them to that many for each box. The number in its error "
     "is twice `num_keypoints`.",
-    cure="Make `num_keypoints`, the label map and the records agree. Keypoints are numbered across "
+    fix="Make `num_keypoints`, the label map and the records agree. Keypoints are numbered across "
     "all classes, and every box needs a value for each.",
     symptoms=["requested shape requires a multiple of"],
     needs=[needs.CONFIG],

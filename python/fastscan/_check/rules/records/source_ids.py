@@ -27,7 +27,7 @@ from fastscan._words import quoted
     finds="An `image/source_id` that is not a number.",
     why="A file name suits the Object Detection API. EfficientDet reads the id as a float from the "
     "first step, and Model Garden reads it as an integer at the first evaluation.",
-    cure="`fastscan fix --renumber`, or set `regenerate_source_id` to true.",
+    fix="`fastscan fix --renumber`, or set `regenerate_source_id` to true.",
     symptoms=[
         "StringToNumberOp could not correctly convert string",
         Symptom("Results do not correspond to current coco set", rank=1),
@@ -61,7 +61,7 @@ def bad_source_id(split: ScannedSplit) -> Verdicts:
     finds="Images with the same `image/source_id`, or with ids that are equal as 32-bit floats.",
     why="COCO evaluation takes one image for each id. EfficientDet holds ids as floats, so those "
     "above 16,777,216 can collide.",
-    cure="`fastscan fix --renumber` if the images differ. Records of one image are merged instead.",
+    fix="`fastscan fix --renumber` if the images differ. Records of one image are merged instead.",
     symptoms=[
         "Image with id ... already added",
         "with image id ... since it was previously added",

@@ -24,13 +24,13 @@ EFFICIENTDET = Trainer(
     class_source="label",
     masks_if_present=False,
     fails_at_box_limit=True,
-    box_limit_cure="set max_instances_per_image={above} in the hparams{line}.",
+    box_limit_fix="set max_instances_per_image={above} in the hparams{line}.",
     box_limit_details="The count must stay below the limit. Forks from before June 2020 have no "
     'such hparam, and fail with "assertion failed: [{most}]". In those, edit the constant '
     "MAX_NUM_INSTANCES in dataloader.py.",
     memory=only_the_shuffle_buffer,
     spell_settings=as_yaml_or_pairs("--hparams"),
-    metric_cap_cure="No hparam changes that. To score them all, set coco_eval.params.maxDets[2] = "
+    metric_cap_fix="No hparam changes that. To score them all, set coco_eval.params.maxDets[2] = "
     f"{{most}} before coco_eval.evaluate() in coco_metric.py. {HEADLINE_AP_IS_LOST}",
     reactions={
         **COMMON,

@@ -41,11 +41,11 @@ _VISION = Trainer(
     class_source="text-if-configured",
     masks_if_present=True,
     background_in_num_classes=True,
-    gzip_cure="Model Garden can read it with file_type: tfrecord_compressed.",
+    gzip_fix="Model Garden can read it with file_type: tfrecord_compressed.",
     reads_tfds=True,
     memory=only_the_shuffle_buffer,
     spell_settings=as_yaml_or_pairs("--params_override"),
-    metric_cap_cure="To score them all, set task.max_num_eval_detections to {most}. Mask R-CNN "
+    metric_cap_fix="To score them all, set task.max_num_eval_detections to {most}. Mask R-CNN "
     f"lacks that setting: there, change its default in coco_evaluator.py. {HEADLINE_AP_IS_LOST}",
     reactions={
         **COMMON,

@@ -39,8 +39,8 @@ def pipeline_config(text: str, problems: ProblemLog) -> Config:
         # A whole section is in doubt, and defaults in its place would lead to false findings.
         raise Unreadable
     if not top.entries:
-        cure = "start from the pipeline.config that came with the model"
-        raise problems.refuse(None, "the file holds no settings", cure)
+        fix = "start from the pipeline.config that came with the model"
+        raise problems.refuse(None, "the file holds no settings", fix)
     base, path = DEFAULTS, problems.path
     train = top.child("train_config")
     examples = base.eval_num_examples

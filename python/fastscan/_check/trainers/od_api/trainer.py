@@ -112,7 +112,7 @@ OD_API = Trainer(
     config_settles_masks=True,
     memory=model_main_memory,
     spell_settings=as_blocks,
-    metric_cap_cure='To score them all, add metrics_set: "pascal_voc_detection_metrics" to '
+    metric_cap_fix='To score them all, add metrics_set: "pascal_voc_detection_metrics" to '
     "eval_config.",
     reactions={
         **_SHARED,

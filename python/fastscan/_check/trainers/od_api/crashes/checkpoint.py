@@ -77,7 +77,7 @@ def _all_variables(pipeline: Section) -> ConfigCrashes:
         yield ConfigCrash(
             line=train.line_of(name),
             cause=f"{name} is true, and the model is one for TensorFlow 2",
-            cure="remove this line",
+            fix="remove this line",
             error=f"ValueError: train_pb2.{name} unsupported in TF2",
             only_tf2=True,
         )
@@ -95,7 +95,7 @@ def _path(pipeline: Section, path: Setting[str], found: Checkpoint) -> ConfigCra
         error = _NO_VARIABLES if is_tf1 else _NOT_OBJECT_BASED if is_empty else _NO_TABLE
         yield crash(
             cause=f"{named} ends in {suffix[0]}, and a checkpoint is named without its suffix",
-            cure=f"write '{path.value[: suffix.start()]}'",
+            fix=f"write '{path.value[: suffix.start()]}'",
             error=_NOT_FOUND if found.state == "absent" else error,
             unnoticed=_FROM_SCRATCH if is_tf1 else "",
         )
@@ -104,16 +104,16 @@ def _path(pipeline: Section, path: Setting[str], found: Checkpoint) -> ConfigCra
         lacks_list = is_folder and not found.has_list and _may_be_tf2(pipeline)
         yield crash(
             cause=f"{named} is {'a folder' if is_folder else 'a file that is no checkpoint'}",
-            cure=write or "write the path of the checkpoint's .index file, without that suffix",
+            fix=write or "write the path of the checkpoint's .index file, without that suffix",
             error=_NO_LIST if lacks_list else _NO_TABLE,
         )
     elif found.state == "absent":
-        cure = "write the path of the checkpoint's .index file, without that suffix"
+        fix = "write the path of the checkpoint's .index file, without that suffix"
         if has_placeholder(path.value):
-            cure = "replace the placeholder with the path of a checkpoint, such as .../ckpt-0"
+            fix = "replace the placeholder with the path of a checkpoint, such as .../ckpt-0"
         yield crash(
             cause=f"{named} is not on this machine",
-            cure=f"{write}, if that is the one you mean" if write else cure,
+            fix=f"{write}, if that is the one you mean" if write else fix,
             error=_NOT_FOUND,
             certain=False,
         )
@@ -123,7 +123,7 @@ def _path(pipeline: Section, path: Setting[str], found: Checkpoint) -> ConfigCra
             fault, error = "no .data file", ".data-...; No such file or directory"
         yield crash(
             cause=f"{named} has {fault}",
-            cure="download or copy all of the checkpoint's files again",
+            fix="download or copy all of the checkpoint's files again",
             error=error,
             certain=False,
         )
@@ -140,7 +140,7 @@ def _version(pipeline: Section) -> ConfigCrashes:
             line=train.line_of(name, "fine_tune_checkpoint"),
             cause=f"{name} is V1{'' if train.has(name) else ' by default'}, and the model is one "
             "for TensorFlow 2",
-            cure=f"set {name}: V2 in train_config",
+            fix=f"set {name}: V2 in train_config",
             error="ValueError: Checkpoint version should be V2",
             what=_LOADING,
             only_tf2=True,
@@ -151,12 +151,12 @@ def _type(pipeline: Section) -> ConfigCrashes:
     train, model = pipeline.block("train_config"), model_of(pipeline)
     kind, says = _kind(train)
     crash = partial(ConfigCrash, line=train.line_of(_TYPE, "fine_tune_checkpoint"), what=_LOADING)
-    cure = f'set {_TYPE}: "detection"'
+    fix = f'set {_TYPE}: "detection"'
     if kind == "classification":
         if model.name == "center_net" and extractor_of(model).startswith("hourglass_"):
             yield crash(
                 cause=f"{says}, and an hourglass has no classification backbone",
-                cure=cure,
+                fix=fix,
                 error="NotImplementedError: Classification backbone not supported",
                 only_tf2=True,
             )
@@ -167,7 +167,7 @@ def _type(pipeline: Section) -> ConfigCrashes:
             error = '"fine_tune" is no longer supported' if kind == "fine_tune" else error
         yield crash(
             cause=f"{says}, which this model does not take",
-            cure=f'{cure}, or "classification" if the checkpoint holds only a backbone',
+            fix=f'{fix}, or "classification" if the checkpoint holds only a backbone',
             error=f"ValueError: {error}",
         )
 
@@ -186,7 +186,7 @@ def _contents(pipeline: Section, path: Setting[str], found: Checkpoint) -> Confi
         line=path.line,
         cause=f"fine_tune_checkpoint {quoted(path.value)} is in the style of TensorFlow {theirs}, "
         f"and the model is one for TensorFlow {ours}",
-        cure=f"use this model's checkpoint from the TensorFlow {ours} detection model zoo",
+        fix=f"use this model's checkpoint from the TensorFlow {ours} detection model zoo",
         error=_NOT_OBJECT_BASED if is_tf2 else _NO_VARIABLES,
         what=_LOADING,
         only_tf2=is_tf2,
@@ -213,7 +213,7 @@ def _against_type(train: Section, scopes: frozenset[str], is_tf2: bool) -> Confi
     yield ConfigCrash(
         line=train.line_of(_TYPE, "from_detection_checkpoint", "fine_tune_checkpoint"),
         cause=f"{says}, and the checkpoint holds {holds}",
-        cure=f'set {_TYPE}: "{right}"'
+        fix=f'set {_TYPE}: "{right}"'
         + (", or use a detector's checkpoint from today's model zoo" if is_backbone else ""),
         error=error if is_tf2 else _NO_VARIABLES,
         what=_LOADING,

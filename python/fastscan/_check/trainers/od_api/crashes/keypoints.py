@@ -24,14 +24,14 @@ def keypoint_crashes(pipeline: Section, keypoint_map: KeypointMap, model: Sectio
         yield ConfigCrash(
             line=tasks[0].line,
             cause=f"the model has a keypoint task, and no {_PATH}",
-            cure=f"set {_PATH} in center_net to the label map that lists the keypoints",
+            fix=f"set {_PATH} in center_net to the label map that lists the keypoints",
             error=f"NotFoundError: {path}; No such file or directory",
         )
     elif keypoint_map == "absent":
         yield ConfigCrash(
             line=model.line_of(_PATH),
             cause=f"{_PATH} {quoted(path)} is not on this machine",
-            cure="write the path of the label map that lists the keypoints",
+            fix="write the path of the label map that lists the keypoints",
             error=f"NotFoundError: {path}; No such file or directory",
             certain=False,
         )
@@ -58,15 +58,15 @@ def _classes(tasks: list[Section], classes: dict[str, LabelItem], path: str) -> 
         name, line = task.get(_CLASS, ""), task.line_of(_CLASS)
         item = classes.get(name)
         if item is None:
-            cure = "list the class's keypoints in its item, each as keypoints { id: 0 label: ... }"
+            fix = "list the class's keypoints in its item, each as keypoints { id: 0 label: ... }"
             if classes:
                 choices = listed(map(quoted, classes), 3).replace("' and '", "' or '")
-                cure = f"set {_CLASS} to {choices}, or {cure}"
+                fix = f"set {_CLASS} to {choices}, or {fix}"
             yield ConfigCrash(
                 line=line,
                 cause=f"{_CLASS} is {quoted(name)}, and {path} has no item with that name and "
                 "keypoints",
-                cure=cure,
+                fix=fix,
                 error=f"KeyError: {quoted(name)}",
             )
             continue
@@ -74,7 +74,7 @@ def _classes(tasks: list[Section], classes: dict[str, LabelItem], path: str) -> 
             yield ConfigCrash(
                 line=line,
                 cause=f"a second keypoint task is for class {item.id}, {quoted(name)}",
-                cure="keep one keypoint_estimation_task for each class",
+                fix="keep one keypoint_estimation_task for each class",
                 error="ValueError: Multiple keypoint tasks map to the same class id",
             )
         elif shared := {*item.keypoint_ids} & {
@@ -84,7 +84,7 @@ def _classes(tasks: list[Section], classes: dict[str, LabelItem], path: str) -> 
                 line=line,
                 cause=f"in {path}, {quoted(name)} has the keypoint id {min(shared)}, as an earlier "
                 "task's class does",
-                cure="number the keypoints across all classes, in the map and in the records",
+                fix="number the keypoints across all classes, in the map and in the records",
                 error="ValueError: Some keypoint indices are used more than once.",
             )
         taken.append(item)
@@ -94,12 +94,12 @@ def _loaded(reader: Section, highest: int) -> ConfigCrashes:
     loaded = reader.get("num_keypoints", 0)
     if highest < loaded:
         return
-    cure = f"set num_keypoints: {highest + 1} in the input readers, if each box has that many"
+    fix = f"set num_keypoints: {highest + 1} in the input readers, if each box has that many"
     yield ConfigCrash(
         line=reader.line_of("num_keypoints"),
         cause=f"{reader.says('num_keypoints', 0)}, and the keypoint label map has ids up to "
         f"{highest}",
-        cure=cure + (". Otherwise number the map's keypoints from 0" if loaded else ""),
+        fix=fix + (". Otherwise number the map's keypoints from 0" if loaded else ""),
         error=f"is not in [0, {loaded})" if loaded else "keypoints has not been provided",
         what="stops in the keypoint loss"
         + (", unless a GPU runs it and reads zeros" if loaded else ""),

@@ -59,14 +59,14 @@ def _extractor(model: Section) -> ConfigCrashes:
         return
     owner = next((architecture for architecture in TF2 if kind in known_to(architecture)), None)
     near = nearest_name(kind.lower(), known, 0.7)
-    cure = f"use a type that model_builder.py lists for {model.name}"
+    fix = f"use a type that model_builder.py lists for {model.name}"
     if near:
-        cure = f'write type: "{near}", if that is what you meant'
+        fix = f'write type: "{near}", if that is what you meant'
     fault = f"is one for {owner}" if owner else "is not one that the API comes with"
     yield ConfigCrash(
         line=model.block("feature_extractor").line_of("type"),
         cause=f"the extractor {quoted(kind)} {fault}" if kind else "the extractor has no type",
-        cure=cure,
+        fix=fix,
         error=_NOT_IN_ITS_MAP.get(model.name, f"KeyError: {quoted(kind)}")
         if owner
         else "is not supported for tf version",
@@ -85,7 +85,7 @@ def _suppression(model: Section) -> ConfigCrashes:
         yield ConfigCrash(
             line=nms.line_of(each, total),
             cause=f"{nms.says(each, 100)}, and {nms.says(total, 100)}",
-            cure=f"set {total}: {nms.get(each, 100)}",
+            fix=f"set {total}: {nms.get(each, 100)}",
             error=f"ValueError: {each} should be no greater than {total}.",
         )
     yield from _overlap(nms, "iou_threshold", 0.6)
@@ -96,7 +96,7 @@ def _overlap(block: Section, name: str, default: float) -> ConfigCrashes:
         yield ConfigCrash(
             line=block.line_of(name),
             cause=f"{block.says(name, default)}, which is not between 0 and 1",
-            cure=f"write a fraction, such as the default of {default}",
+            fix=f"write a fraction, such as the default of {default}",
             error="ValueError: iou_threshold not in [0, 1.0].",
         )
 
@@ -114,7 +114,7 @@ def _foreign_option(model: Section) -> ConfigCrashes:
         yield ConfigCrash(
             line=extractor.line_of(name),
             cause=f"{kind} takes no {name}",
-            cure=f"remove {name} from feature_extractor",
+            fix=f"remove {name} from feature_extractor",
             error=f"got an unexpected keyword argument '{argument}'",
         )
 
@@ -143,14 +143,14 @@ def _layers(model: Section) -> ConfigCrashes:
     if anchors.name == "ssd_anchor_generator":
         layers = anchors.get("num_layers", 6)
         layers = min(layers, anchors.count("scales") or layers)
-        cure = f"set num_layers: {maps} in {anchors.name}"
+        fix = f"set num_layers: {maps} in {anchors.name}"
         if anchors.has("scales"):
-            cure += f", and give it {maps} scales"
+            fix += f", and give it {maps} scales"
     elif anchors.name == "multiscale_anchor_generator":
         low, high = _levels(anchors)
         layers = high - low + 1
         low, high = levels or (low, low + maps - 1)
-        cure = f"set min_level: {low} and max_level: {high} in {anchors.name}"
+        fix = f"set min_level: {low} and max_level: {high} in {anchors.name}"
     else:
         raise CannotJudge(f"the layers of {anchors.name} are not counted")
     if layers != maps > 0:
@@ -158,7 +158,7 @@ def _layers(model: Section) -> ConfigCrashes:
             line=anchors.line_of("num_layers", "min_level", "max_level"),
             cause=f"{anchors.name} has {counted(layers, 'layer')}, and the extractor gives "
             f"{counted(maps, 'feature map')}",
-            cure=cure,
+            fix=fix,
             error="ValueError: Number of feature maps is expected to equal the length of "
             "`num_anchors_per_location`.",
         )
@@ -171,7 +171,7 @@ def _inception(model: Section) -> ConfigCrashes:
         yield ConfigCrash(
             line=extractor.line_of(name, "type"),
             cause=f"{kind} needs {name}",
-            cure=f"set {name}: true in feature_extractor",
+            fix=f"set {name}: true in feature_extractor",
             error="feature extractor always uses",
         )
 
@@ -185,7 +185,7 @@ def _matcher(model: Section) -> ConfigCrashes:
         yield ConfigCrash(
             line=matcher.line_of(low, high),
             cause=f"{matcher.says(low, 0.5)}, and {matcher.says(high, 0.5)}",
-            cure=f"set {low}: {matcher.get(high, 0.5):.7g}, or lower",
+            fix=f"set {low}: {matcher.get(high, 0.5):.7g}, or lower",
             error=f"ValueError: {low} needs to be smaller or equal",
         )
 
@@ -198,7 +198,7 @@ def _miner(model: Section) -> ConfigCrashes:
         yield ConfigCrash(
             line=loss.line_of("hard_example_miner"),
             cause="the loss has both hard_example_miner and weighted_sigmoid_focal",
-            cure="remove the hard_example_miner block",
+            fix="remove the hard_example_miner block",
             error="ValueError: HardExampleMiner should not be used with sigmoid focal loss",
         )
 
@@ -210,7 +210,7 @@ def _proposals(model: Section) -> ConfigCrashes:
         yield ConfigCrash(
             line=model.line_of(batch, proposals),
             cause=f"{model.says(batch, 64)}, and {model.says(proposals, 300)}",
-            cure=f"set {proposals}: {sampled}, or {batch}: {proposed}",
+            fix=f"set {proposals}: {sampled}, or {batch}: {proposed}",
             error=f"ValueError: {batch} should be no greater than {proposals}.",
         )
     yield from _overlap(model, "first_stage_nms_iou_threshold", 0.7)
@@ -223,7 +223,7 @@ def _stages(model: Section) -> ConfigCrashes:
         yield ConfigCrash(
             line=line,
             cause=model.says(name, 2),
-            cure=f"set {name}: 2 for boxes, or 3 for boxes and masks",
+            fix=f"set {name}: 2 for boxes, or 3 for boxes and masks",
             error="ValueError: Number of stages should be a value in {1, 2, 3}.",
         )
         return
@@ -235,7 +235,7 @@ def _stages(model: Section) -> ConfigCrashes:
         yield ConfigCrash(
             line=line,
             cause=f"{name} is 3, and the third stage has no mask head",
-            cure=f"for boxes alone, set {name}: 2. For masks, give {head.name} "
+            fix=f"for boxes alone, set {name}: 2. For masks, give {head.name} "
             "predict_instance_masks: true and conv_hyperparams",
             error="KeyError: 'mask_predictions'",
         )
@@ -243,7 +243,7 @@ def _stages(model: Section) -> ConfigCrashes:
         yield ConfigCrash(
             line=head.line_of("predict_instance_masks"),
             cause=f"predict_instance_masks is true, and {model.says(name, 2)}",
-            cure=f"for masks, set {name}: 3 in faster_rcnn. For boxes alone, remove this line",
+            fix=f"for masks, set {name}: 3 in faster_rcnn. For boxes alone, remove this line",
             error="",
             what="never runs the mask head, and learns only boxes",
             effect="silent",

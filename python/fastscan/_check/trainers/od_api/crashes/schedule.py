@@ -25,18 +25,18 @@ def _manual(rate: Section) -> ConfigCrashes:
         yield ConfigCrash(
             line=rate.line,
             cause=f"{rate.name} has no schedule",
-            cure=f"replace it with constant_learning_rate {{ learning_rate: {initial:.7g} }}",
+            fix=f"replace it with constant_learning_rate {{ learning_rate: {initial:.7g} }}",
             error="ValueError: Empty learning rate schedule.",
         )
         return
     entries = rate.every("schedule")
     first = entries[0]
     if first.get("step", 0) == 0:
-        cure = f"set initial_learning_rate: {first.get('learning_rate', 0.002):.7g}, and remove "
+        fix = f"set initial_learning_rate: {first.get('learning_rate', 0.002):.7g}, and remove "
         yield ConfigCrash(
             line=first.line_of("step"),
             cause=f"the schedule's first {first.says('step', 0)}",
-            cure=cure + "this schedule block" if entries[1:] else "set step: 1",
+            fix=fix + "this schedule block" if entries[1:] else "set step: 1",
             error="ValueError: First step cannot be zero.",
         )
     for before, entry in pairwise(entries):
@@ -44,7 +44,7 @@ def _manual(rate: Section) -> ConfigCrashes:
             yield ConfigCrash(
                 line=entry.line_of("step"),
                 cause=f"{entry.says('step', 0)}, and the one before it is {earlier}",
-                cure=f"give it a step above {earlier}, or put the schedule blocks in rising order",
+                fix=f"give it a step above {earlier}, or put the schedule blocks in rising order",
                 error="ValueError: Entries in boundaries must be strictly increasing.",
             )
             return
@@ -56,7 +56,7 @@ def _cosine(rate: Section) -> ConfigCrashes:
         yield ConfigCrash(
             line=rate.line_of("warmup_steps", "total_steps"),
             cause=f"{rate.says('warmup_steps', 10_000)}, and {rate.says('total_steps', 4_000_000)}",
-            cure=f"set warmup_steps: {total // 10}, a tenth of total_steps, or raise total_steps",
+            fix=f"set warmup_steps: {total // 10}, a tenth of total_steps, or raise total_steps",
             error="ValueError: total_steps must be larger or equal to warmup_steps.",
         )
     base = rate.get("learning_rate_base", 0.002)
@@ -65,6 +65,6 @@ def _cosine(rate: Section) -> ConfigCrashes:
             line=rate.line_of("warmup_learning_rate", "learning_rate_base"),
             cause=f"{rate.says('warmup_learning_rate', 0.0002)}, and "
             f"{rate.says('learning_rate_base', 0.002)}",
-            cure=f"set warmup_learning_rate: {base / 10:.3g}, a tenth of the base rate",
+            fix=f"set warmup_learning_rate: {base / 10:.3g}, a tenth of the base rate",
             error="ValueError: learning_rate_base must be larger or equal to warmup_learning_rate.",
         )

@@ -15,11 +15,11 @@ _LARGEST_FLOAT = 3.4e38
 
 
 class ConfigCrash(Frozen):
-    """`cause` and `cure` are clauses, and `what` is one that has the trainer as its subject."""
+    """`cause` and `fix` are clauses, and `what` is one that has the trainer as its subject."""
 
     line: int | None
     cause: str
-    cure: str
+    fix: str
     error: str
     what: str = "stops before the first step"
     effect: Effect = "crash"
