@@ -1,4 +1,4 @@
-"""Searches a model's settings for those under which more boxes have a fitting anchor."""
+"""Searches for model settings that give more boxes a matching anchor."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from fastscan._results.frozen import Frozen
 from fastscan._scan.geometry import Trial, trials
 from fastscan._scan.summary import Summary
 
-# A change has to gain this share of the boxes to be worth a new training run.
+# A change must cover this much more of the boxes to be worth a new training run.
 _WORTH = 0.05
-# About what EfficientDet's stock anchors cover of COCO, and a little more.
+# This is slightly more than EfficientDet's default anchors cover on COCO.
 _WELL_COVERED = 0.7
 
 
@@ -28,7 +28,7 @@ class Search:
         (self.before,) = trials(summary, [detector.geometry()])
 
     def with_best_scale(self, title: str, fixed: Values) -> Option:
-        """Of candidates that cover as many, the first is the least change."""
+        """Return the option whose scale covers most boxes. In a tie, the smallest change wins."""
         detector = self._detector
         scales = () if detector.unknown_anchors else detector.other_scales()
         candidates = [fixed, *({**fixed, **scale} for scale in scales)]
@@ -39,7 +39,7 @@ class Search:
         return Option(title=title, changes=changes, trial=trial)
 
     def larger_input(self, is_enough: Callable[[Trial], bool]) -> Option | None:
-        """The least enlargement that is enough, or else the greatest."""
+        """Return the smallest enlargement that is enough, or else the largest one."""
         option = None
         for changes in filter(None, map(self._detector.enlarged, ENLARGEMENTS)):
             option = self.with_best_scale("A larger input", changes)
@@ -48,7 +48,7 @@ class Search:
         return option
 
     def for_coverage(self) -> list[Option]:
-        """Cheapest first. Each covers more than the one before it."""
+        """Return options, cheapest first. Each covers more boxes than the previous one."""
         finer = self._detector.finer()
         candidates = [
             self.with_best_scale("Other anchor sizes", {}),
@@ -64,7 +64,7 @@ class Search:
 
 
 def lines_to_change(detector: Detector, changes: Values) -> list[str]:
-    """A file's lines read the same in YAML and in a pipeline.config, and say where they go."""
+    """Return the settings to change, as lines that are valid in YAML and in a pipeline.config."""
     lines = []
     for name, value in changes.items():
         setting = detector.settings[name]

@@ -1,4 +1,4 @@
-"""Tells a converter's mistake from slips by all of a split's boxes. docs/cures.md says how."""
+"""Distinguishes systematic box errors from isolated ones. See docs/internals.md for the method."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from fastscan._scan.observations import Observation
 from fastscan._scan.summary import Summary
 
 _X_FIRST = {"yxyx": "xyxy", "yxhw": "xywh", "cycxhw": "cxcywh", "yyxx": "xxyy"}
-_EXTENTS = ("xywh", "yxhw", "cxcywh", "cycxhw")
+_SIZE_FORMS = ("xywh", "yxhw", "cxcywh", "cycxhw")
 _REVERSED = ("x2y2x1y1", "x1y2x2y1", "x2y1x1y2")
 _OUT_OF_RANGE: tuple[Observation, ...] = (
     "box-outside-above",
@@ -35,14 +35,14 @@ class SystematicError(Frozen):
     kind: Kind
     fits: Fits
     formats: tuple[BoxFormat, ...] = ()
-    """The one that wins, or the candidates."""
-    twin: BoxFormat | None = None
-    """The same with x and y exchanged, if that fits as well."""
+    """The best format, or all candidates if none is clearly best."""
+    swapped: BoxFormat | None = None
+    """The same format with x and y swapped, if that fits equally well."""
     copied: CopiedColumn | None = None
 
     @property
     def is_certain(self) -> bool:
-        """Whether it explains the faults, or only shows that they are no slips."""
+        """Whether the cause of the invalid boxes is known, and not only suspected."""
         return self.kind in ("named", "tie", "copied", "truncated")
 
 
@@ -55,7 +55,10 @@ def own_form(summary: Summary) -> str:
 def find_systematic_error(
     summary: Summary, fits: Fits, hint: BoxFormat | None
 ) -> SystematicError | None:
-    """`hint` undoes the systematic error of another split from the same converter."""
+    """Return the systematic error in the boxes of a split, or None.
+
+    `hint` is the box format found in another split from the same converter.
+    """
     if not fits.boxes:
         return None
     faults = _InvalidBoxes(summary)
@@ -68,7 +71,7 @@ def find_systematic_error(
     if copied := _copied_column(fits, faults, candidates):
         return SystematicError(kind="copied", fits=fits, copied=copied)
     if _misfits(fits, fits.plain) - fits.empty <= (1 - thresholds.NEARLY) * fits.boxes:
-        found = _despite_sound_boxes(fits, candidates, plain[1] if faults.in_pixels else None)
+        found = _despite_valid_boxes(fits, candidates, plain[1] if faults.in_pixels else None)
     else:
         found = _behind_faulty_boxes(fits, candidates, faults)
     if found is None and not _witnessed(fits, fits.plain):
@@ -86,7 +89,7 @@ def find_systematic_error(
 
 
 def fits_badly(fits: Fits, box_format: BoxFormat) -> bool:
-    """Whether a format leaves more faults than slips explain."""
+    """Return whether a format leaves more invalid boxes than isolated errors would explain."""
     fit = fits.formats.get(box_format)
     return fit is not None and fit.nearly < (1 - thresholds.MANY) * fits.boxes
 
@@ -113,13 +116,13 @@ class _InvalidBoxes:
             worst >= thresholds.A_FEW and worst > thresholds.MANY * self.boxes
         ):
             return True
-        # Objects that the frame cuts off overshoot on every side. A wrong divisor spares two.
+        # Cropped objects cross all four edges. A wrong divisor affects only the two far edges.
         near, far = fits.plain.overshooting
         if not near and far >= max(
             thresholds.BOXES_PAST_FAR_EDGES, thresholds.SHARE_PAST_FAR_EDGES * fits.boxes
         ):
             return True
-        # One source among several may be miswritten. Slips do not all fit one other format.
+        # One of several sources may use a wrong format. Isolated errors would not all fit it.
         faulty = fits.boxes - fits.plain.nearly - fits.empty
         candidates = (
             fit
@@ -159,13 +162,13 @@ def _candidates(fits: Fits, plain: list[BoxFormat]) -> dict[BoxFormat, Fit]:
             if scaled
             else max(fit.reach) >= thresholds.LEAST_REACH
         )
-        # The layout's own order is believed over its exchange, unless that does better.
+        # Prefer the layout's own axis order, unless the swapped order fits better.
         own = fits.formats.get(BoxFormat(plain[0].form, box_format.unit), fit)
-        exchanged = box_format.form in ("xyxy", "yxyx") and box_format.unit in (
+        swaps_axes = box_format.form in ("xyxy", "yxyx") and box_format.unit in (
             "fractions",
             "pixels",
         )
-        idle = exchanged and fit.inside <= own.inside and fit.confirmed <= own.confirmed
+        idle = swaps_axes and fit.inside <= own.inside and fit.confirmed <= own.confirmed
         known = [fits.plain.digest, *(earlier.digest for earlier in found.values())]
         if spans and _fit_well(fits, box_format) and not idle and fit.digest not in known:
             found[box_format] = fit
@@ -177,7 +180,7 @@ def _copied_column(
 ) -> CopiedColumn | None:
     faulty = max(faults.misplaced, faults.empty) > thresholds.MANY * faults.boxes
     for copied in fits.copied:
-        # Equal extents are squares, unless most boxes are corners in a padded image.
+        # Equal width and height mean squares, unless most boxes are corners in a padded image.
         squares = (
             copied.columns == [2, 3]
             and any("w" in box_format.form for box_format in candidates)
@@ -194,7 +197,7 @@ def _copied_column(
 
 
 def _span_evidence(fits: Fits, wide: list[float], narrow: list[float]) -> float:
-    """How much likelier boxes are to span `wide` than to crowd into `narrow`, as a logarithm."""
+    """Return the log-likelihood ratio of boxes spanning `wide` rather than only `narrow`."""
     ratio = math.prod(wide) / max(math.prod(narrow), thresholds.LEAST_AREA)
     # Boxes that leave much of the image empty under both formats favour neither.
     against_span = fits.boxes * -math.log(min(max(math.prod(wide), thresholds.LEAST_AREA), 1))
@@ -204,10 +207,10 @@ def _span_evidence(fits: Fits, wide: list[float], narrow: list[float]) -> float:
     if ratio < (thresholds.LARGE_RATIO if confined else thresholds.SLIGHT_RATIO):
         return 0
     evidence = fits.boxes * math.log(ratio)
-    # A scale is proved by boxes that come up to its end, as well as by none that pass it.
+    # A scale is confirmed if some boxes reach its end and none exceed it.
     needed = thresholds.FULL_REACH if ratio < thresholds.LARGE_RATIO else thresholds.WIDE_REACH
-    proved = min(wide) >= needed or ratio >= thresholds.DECISIVE_RATIO
-    return evidence if proved else min(evidence, thresholds.CLEAR_EVIDENCE - 1)
+    confirmed = min(wide) >= needed or ratio >= thresholds.DECISIVE_RATIO
+    return evidence if confirmed else min(evidence, thresholds.CLEAR_EVIDENCE - 1)
 
 
 def _witnessed(fits: Fits, fit: Fit) -> bool:
@@ -218,22 +221,22 @@ def _witnessed(fits: Fits, fit: Fit) -> bool:
 
 
 def _follows(fits: Fits, found: SystematicError | None, hint: BoxFormat) -> bool:
-    """Whether a split that fits another's systematic error has it too."""
+    """Return whether a split that fits another split's wrong format has that error too."""
     if found:
-        return found.kind != "named" or found.twin is not None
-    # Sound boxes seldom fit, unless all that the error does is exchange x and y.
-    exchanges_only = hint == BoxFormat("yxyx") or hint == BoxFormat("xyxy")
+        return found.kind != "named" or found.swapped is not None
+    # Valid boxes rarely fit by chance, unless the error only swaps x and y.
+    swaps_only = hint == BoxFormat("yxyx") or hint == BoxFormat("xyxy")
     return (
         fits.boxes >= thresholds.BOXES_TO_FOLLOW_HINT
-        and not exchanges_only
+        and not swaps_only
         and not _witnessed(fits, fits.plain)
     )
 
 
-def _despite_sound_boxes(
+def _despite_valid_boxes(
     fits: Fits, candidates: dict[BoxFormat, Fit], in_pixels: BoxFormat | None
 ) -> SystematicError | None:
-    """Boxes that are sound as stored are believed, unless something speaks against them."""
+    """Return an error for boxes that are valid as stored only if other evidence shows one."""
     if _witnessed(fits, fits.plain):
         return None
     denied = fits.firmly_witnessed == fits.witnessed and fits.plain.confirmed < fits.witnessed / 2
@@ -263,21 +266,24 @@ def _despite_sound_boxes(
         if in_pixels:
             return SystematicError(kind="tie", fits=fits, formats=(in_pixels, *found.formats))
         return found if found.kind != "named" else found._replace(kind="too-few")
-    return _large_extents(fits, candidates, in_pixels)
+    return _sizes_of_large_objects(fits, candidates, in_pixels)
 
 
 def _fits_by_padding(fits: Fits, box_format: BoxFormat) -> bool:
-    """Corners that keep to the top left, as in padded images, cannot add up to more than 1."""
+    """Return whether the format fits only because the boxes stay in the top left of the image.
+
+    In padded images, the minimum and maximum of a box add up to 1 or less by coincidence.
+    """
     joint_reach = map(sum, zip(fits.plain.reach, fits.plain.reach_of_minima, strict=True))
     return (
-        box_format.form in _EXTENTS
-        and fits.boxes >= thresholds.BOXES_TO_ASSUME_SLIPS
+        box_format.form in _SIZE_FORMS
+        and fits.boxes >= thresholds.BOXES_TO_ASSUME_ISOLATED
         and max(joint_reach) < thresholds.LEAST_JOINT_REACH
     )
 
 
 def _scales_that_fill_an_axis(fits: Fits) -> tuple[BoxFormat, ...]:
-    """Boxes of padded images fill one axis only, and the other then tells nothing of their unit."""
+    """Return the scaled formats in which the boxes fill one axis, as they do in padded images."""
     return tuple(
         box_format
         for box_format, fit in fits.formats.items()
@@ -294,8 +300,8 @@ def _scales_that_fill_an_axis(fits: Fits) -> tuple[BoxFormat, ...]:
 
 
 def _undoing_overshoot(fits: Fits, candidates: dict[BoxFormat, Fit]) -> tuple[BoxFormat, ...]:
-    """Among a few boxes, one that overshoots may be the only sign of division by the wrong side."""
-    if fits.boxes >= thresholds.BOXES_TO_ASSUME_SLIPS:
+    """Return formats that explain an overshoot in a small split as division by the wrong side."""
+    if fits.boxes >= thresholds.BOXES_TO_ASSUME_ISOLATED:
         return ()
     return tuple(
         box_format
@@ -304,17 +310,20 @@ def _undoing_overshoot(fits: Fits, candidates: dict[BoxFormat, Fit]) -> tuple[Bo
     )
 
 
-def _large_extents(
+def _sizes_of_large_objects(
     fits: Fits, candidates: dict[BoxFormat, Fit], in_pixels: BoxFormat | None
 ) -> SystematicError | None:
-    """The extents of large objects are in order as corners, but add up to the edge and no more."""
+    """Detect widths and heights of large objects, which also look like valid corners.
+
+    The evidence is that position plus size reaches the image edge but never exceeds it.
+    """
     spanning = {
         box_format: fit
         for box_format, fit in candidates.items()
-        if box_format.form in _EXTENTS
+        if box_format.form in _SIZE_FORMS
         and not _fits_by_padding(fits, box_format)
         and fit.inside == fits.boxes >= thresholds.A_FEW
-        and min(fit.reach) >= thresholds.REACH_OF_EXTENTS
+        and min(fit.reach) >= thresholds.REACH_AS_SIZES
         # Objects that are centred exactly add up to the edge as well.
         if min(fit.near_the_edge) <= max(thresholds.MOST_AT_EDGE * fits.boxes, thresholds.A_FEW)
         or "c" in box_format.form
@@ -323,9 +332,9 @@ def _large_extents(
     touching_edges = {
         box_format: fit
         for box_format, fit in spanning.items()
-        if min(fit.near_the_edge) >= thresholds.AT_EDGE_TO_PROVE_EXTENTS
+        if min(fit.near_the_edge) >= thresholds.AT_EDGE_TO_CONFIRM_SIZES
     }
-    if fits.boxes >= thresholds.BOXES_TO_PROVE_EXTENTS and any(
+    if fits.boxes >= thresholds.BOXES_TO_CONFIRM_SIZES and any(
         box_format.form == "xywh" for box_format in touching_edges
     ):
         return _choose(fits, touching_edges)
@@ -351,15 +360,15 @@ def _behind_faulty_boxes(
     if _witnessed(fits, fits.plain) and stored <= thresholds.MANY * fits.boxes:
         return None
     if faults.misplaced <= thresholds.MANY * faults.boxes and (
-        fits.boxes >= thresholds.BOXES_TO_ASSUME_SLIPS or not faults.misplaced
+        fits.boxes >= thresholds.BOXES_TO_ASSUME_ISOLATED or not faults.misplaced
     ):
-        # Boxes that keep to one part of the image fit many formats, and slips would tip the scale.
+        # Boxes in one part of the image fit many formats, so isolated errors could pick the winner.
         candidates = {
             box_format: fit
             for box_format, fit in candidates.items()
             if _witnessed(fits, fit) or not _fits_by_padding(fits, box_format)
         }
-        proved = {
+        confirmed = {
             box_format: fit
             for box_format, fit in candidates.items()
             if _witnessed(fits, fit)
@@ -373,9 +382,9 @@ def _behind_faulty_boxes(
             and max(fit.reach) >= thresholds.WIDE_REACH
             if box_format.unit == "crossed" or not faults.in_pixels
         )
-        if possible and not proved:
+        if possible and not confirmed:
             return SystematicError(kind="too-few", fits=fits, formats=possible)
-        candidates = proved
+        candidates = confirmed
     return _choose(fits, candidates) if candidates else None
 
 
@@ -383,9 +392,9 @@ def _choose(fits: Fits, candidates: dict[BoxFormat, Fit]) -> SystematicError:
     left = {
         box_format: fit
         for box_format, fit in candidates.items()
-        if not any(_beats(fits, rival, box_format, candidates) for rival in candidates)
+        if not any(_beats(fits, other, box_format, candidates) for other in candidates)
     } or candidates
-    twins = {
+    y_first = {
         BoxFormat(_X_FIRST.get(box_format.form, ""), box_format.unit): box_format
         for box_format in left
     }
@@ -403,7 +412,7 @@ def _choose(fits: Fits, candidates: dict[BoxFormat, Fit]) -> SystematicError:
         fit.confirmed < fits.witnessed / 2 for fit in left.values()
     ):
         return SystematicError(kind="unnamed", fits=fits)
-    # A format that misses by a box or two may be the true one, with a slip of its own.
+    # A format that misses by one box may be the correct one, with an isolated error.
     close = [
         box_format
         for box_format, fit in fits.formats.items()
@@ -415,7 +424,9 @@ def _choose(fits: Fits, candidates: dict[BoxFormat, Fit]) -> SystematicError:
     ]
     if len(formats) > 1 or close:
         return SystematicError(kind="tie", fits=fits, formats=(*formats, *close))
-    return SystematicError(kind="named", fits=fits, formats=formats, twin=twins.get(formats[0]))
+    return SystematicError(
+        kind="named", fits=fits, formats=formats, swapped=y_first.get(formats[0])
+    )
 
 
 def _beats(fits: Fits, one: BoxFormat, other: BoxFormat, all_fits: dict[BoxFormat, Fit]) -> bool:
@@ -426,23 +437,23 @@ def _beats(fits: Fits, one: BoxFormat, other: BoxFormat, all_fits: dict[BoxForma
         return False
     if _far_more(_misfits(fits, theirs), _misfits(fits, mine)):
         return True
-    # Small extents, taken for minima, put the start of every box in one corner.
+    # Small widths and heights, read as minima, put the start of every box in one corner.
     if other.form in _REVERSED and one.form not in _REVERSED:
         ratio = math.prod(mine.reach_of_minima) / max(
             math.prod(theirs.reach_of_minima), thresholds.LEAST_AREA
         )
         return ratio >= thresholds.CROWDED_MINIMA_RATIO
-    # Forms shift boxes a little, which says nothing. Units scale them.
+    # A different form only shifts the span a little, which is no evidence. A unit scales it.
     wider = _span_evidence(fits, mine.reach, theirs.reach) >= thresholds.CLEAR_EVIDENCE
     return wider and one.unit != other.unit
 
 
 def _in_another_frame(summary: Summary, box_format: BoxFormat) -> bool:
-    """Whether the boxes may have been drawn on a turned photo, or on one of another size."""
-    exchanged = box_format.form in _X_FIRST or box_format.unit == "crossed"
+    """Return whether the boxes may have been drawn on a rotated or resized photo."""
+    swaps_axes = box_format.form in _X_FIRST or box_format.unit == "crossed"
     sized = box_format.unit in ("pixels", "twice", "crossed", "positional")
     signs: list[Observation] = []
-    if exchanged or sized:
+    if swaps_axes or sized:
         signs += _OTHER_FRAME
     if sized:
         signs += _OTHER_SIZE

@@ -12,7 +12,7 @@ from fastscan._formats.labels.model import LabelMap
 from fastscan._results.frozen import Frozen
 from fastscan._words import listed, quoted
 
-# A text with this share of an id's boxes gives the id its meaning, and the others are strays.
+# A name that has this proportion of an id's boxes defines the id. Other names are errors.
 _MOST = 0.9
 _IDS = range(1, 2**31)
 
@@ -22,15 +22,15 @@ Class = str | int
 
 class Numbering(Frozen):
     by_text: dict[str, int]
-    """For boxes with a text, after renaming."""
+    """The new ids of boxes that have a class name, by their name after renaming."""
     by_id: dict[int, int]
-    """For boxes without."""
+    """The new ids of boxes that have no class name, by their old id."""
     names: dict[str, int]
     """A label map for the result."""
 
 
 def is_misread(label_map: LabelMap) -> bool:
-    """Whether its items may be other than its author meant."""
+    """Return whether the trainer may read the label map differently than its author intended."""
     return not label_map.readable or any(
         problem.effect == "silent" for problem in label_map.problems
     )
@@ -58,7 +58,7 @@ class Classes:
         table = (
             next((split.ids_by_text for split in context.splits if split.ids_by_text), None) or {}
         )
-        # The trainer's quirk of giving empty text an id is no reason to store that id.
+        # The trainer gives an empty name an id by accident. Do not store that id.
         self.table = {text: class_id - self.offset for text, class_id in table.items() if text}
         self.list_without_ids = next(
             (label_map.path for label_map in context.label_maps if label_map.names), None
@@ -85,7 +85,7 @@ class Classes:
         self._kept_ids = sorted({*self._bare_ids} - {*self.dropped_ids})
 
     def _names_in_map(self) -> dict[int, str]:
-        """What the map calls each stored id, if the records are numbered as it is."""
+        """Return the label map's name for each stored id, if the records use the same numbering."""
         names = {class_id: text for text, class_id in reversed(self.table.items())}
         stored = {*self._bare_ids, *self._texts_of_id}
         if 0 in stored and 0 not in names and all(class_id + 1 in names for class_id in stored):
@@ -104,7 +104,7 @@ class Classes:
         return self._rename.get(name, name) if isinstance(name, str) else name
 
     def _meaning(self, class_id: int) -> Class:
-        """The class of a box that has only this id, before renaming."""
+        """Return the class, before renaming, of a box that has this id and no name."""
         texts = self._texts_of_id.get(class_id)
         if not texts:
             return self._names.get(class_id, class_id)
@@ -114,8 +114,9 @@ class Classes:
         )
         if alike < _MOST * texts.total():
             raise UsageError(
-                f"some boxes have only the id {class_id}, which other boxes use for "
-                f"{listed(map(quoted, texts))}, so their class cannot be told"
+                f"some boxes have id {class_id} but no class name. Other boxes use this id for "
+                f"{listed(map(quoted, texts))}, so fastscan cannot determine the class of the "
+                "boxes without a name"
             )
         return text
 
@@ -125,7 +126,7 @@ class Classes:
 
     @property
     def known_names(self) -> set[str]:
-        """All that `--rename` and `--drop-class` can find."""
+        """The class names that `--rename` and `--drop-class` can match."""
         return {
             *self._ids_of_text,
             *(self._names[class_id] for class_id in self._bare_ids if class_id in self._names),
@@ -136,7 +137,10 @@ class Classes:
         return {*self._bare_ids, *self._texts_of_id}
 
     def _members(self) -> tuple[dict[str, Class], dict[int, Class], dict[Class, int | None]]:
-        """The class of each text and of each bare id, and each class's old id, commonest first."""
+        """Return the class of each name, the class of each unnamed id, and each class's old id.
+
+        The most common names come first.
+        """
         dropped = set(self.dropped_texts)
         texts = sorted(self._ids_of_text, key=lambda text: (-self._ids_of_text[text].total(), text))
         of_text = {text: self._renamed(text) for text in texts if text not in dropped}
@@ -153,7 +157,7 @@ class Classes:
 
     def _numbering(self, ids: Mapping[Class, int]) -> Numbering:
         if not self.complete:
-            raise UsageError("there are too many classes to number them all")
+            raise UsageError("cannot renumber the classes, because there are too many of them")
         of_text, of_id, _ = self._members()
         return Numbering(
             by_text={str(name): ids[name] for name in of_text.values() if name in ids},
@@ -165,10 +169,11 @@ class Classes:
         )
 
     def compact(self, *, by_map: bool) -> Numbering:
-        """From 1 without gaps, in the order of the old ids, or `by_map` of the map's."""
+        """Number the classes from 1 without gaps, in old id order or, if `by_map`, in map order."""
         if self.offset:
             raise UsageError(
-                "this layout numbers classes from 0 by its own labels file, so its ids stay"
+                "cannot renumber the classes, because this layout numbers them from 0 according "
+                "to its own labels file"
             )
         old = self._members()[2]
 
@@ -181,9 +186,10 @@ class Classes:
         return self._numbering(dict(zip(sorted(old, key=rank), count(1))))
 
     def from_map(self, *, all_named: bool = False) -> Numbering:
-        """The map's ids. A class that it lacks keeps its id, unless another class gets that.
+        """Number the classes as the label map does.
 
-        With `all_named`, such a class gets a free id also if it has none, or none that is valid.
+        A class that is not in the map keeps its id, unless another class gets that id. With
+        `all_named`, such a class also gets a free id if its id is missing or invalid.
         """
         old = self._members()[2]
         ids: dict[Class, int] = {
@@ -192,7 +198,7 @@ class Classes:
         return self._numbering(self._with_the_rest(ids, old, all_named))
 
     def as_stored(self) -> Numbering:
-        """Each class's usual id, or a free one where that is not valid or is another's."""
+        """Give each class its most common id, or a free id if that one is invalid or taken."""
         return self._numbering(self._with_the_rest({}, self._members()[2], all_named=True))
 
     def _with_the_rest(
@@ -200,10 +206,10 @@ class Classes:
     ) -> dict[Class, int]:
         owners = {new: name for name, new in ids.items()}
         first_of_old_id = {old[name]: name for name in reversed(ids)}
-        homeless: list[Class] = []
+        needing_id: list[Class] = []
         for name, class_id in ((name, old_id) for name, old_id in old.items() if name not in ids):
             owner = owners.get(class_id) if class_id is not None else None
-            # Spellings that shared an id are one class to a trainer that goes by ids.
+            # Spellings that shared an id are one class for a trainer that uses the ids.
             partner = first_of_old_id.get(class_id) if class_id is not None else None
             if partner is not None and not all_named:
                 ids[name] = ids[partner]
@@ -212,16 +218,16 @@ class Classes:
                 or owner is not None
                 or (all_named and class_id + self.offset not in _IDS)
             ):
-                homeless += [name] if all_named or class_id is not None else []
+                needing_id += [name] if all_named or class_id is not None else []
             else:
                 ids[name], owners[class_id] = class_id, name
                 first_of_old_id.setdefault(class_id, name)
         taken = {*owners, *self.table.values()} if ids.keys() & self.table.keys() else set(owners)
         free = (candidate_id for candidate_id in count(1) if candidate_id not in taken)
-        return ids | dict(zip(sorted(homeless, key=str), free, strict=False))
+        return ids | dict(zip(sorted(needing_id, key=str), free, strict=False))
 
     def for_renamed_ids(self) -> Numbering:
-        """Without `--relabel`, only a rename that reaches boxes without text changes ids."""
+        """Return new ids for renamed boxes that have no name. Others need `--relabel`."""
         if not self._rename or not (renamed := self._bare_targets()):
             return Numbering(by_text={}, by_id={}, names={})
         old = self._members()[2]

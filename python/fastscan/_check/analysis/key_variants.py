@@ -1,4 +1,4 @@
-"""Tells the usual type or length of a key from the exceptions."""
+"""Separates the usual type or length of a key from the exceptions."""
 
 from __future__ import annotations
 
@@ -17,12 +17,12 @@ KINDS = {
     "int64": "int64s",
     "malformed": "a list that TensorFlow cannot parse",
 }
-# Shorter byte strings of one length are names or ids, and no arrays.
+# Shorter byte strings of a fixed length are names or ids, not arrays.
 _SHORTEST_ARRAY = 128
 
 
 def are_few(exceptions: int, records: int) -> bool:
-    """One in fifty, or in a small dataset up to three records and one in eight."""
+    """Return whether exceptions are rare: at most 1 in 50, or 1 in 8 for up to three records."""
     return exceptions > 0 and exceptions * (8 if exceptions <= 3 else 50) <= records
 
 
@@ -41,7 +41,10 @@ def length_words(key: CheckedKey, lengths: tuple[int, int]) -> str:
 
 
 def broken_length(key: CheckedKey) -> tuple[str, int, dict[str, Tally]] | None:
-    """If a few records break a fixed length: that length, how many do, and their own lengths."""
+    """Find the few records that differ from a key's otherwise fixed length.
+
+    Return the usual length, the number of exceptions and their lengths, or None.
+    """
     if not key.lengths:
         return None
     usual = commonest(key.lengths)

@@ -1,4 +1,4 @@
-"""Which class texts are spellings of one name."""
+"""Decides which class names are different spellings of the same name."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 import unicodedata
 
 _SEPARATORS = r"[\s_\-\u2010-\u2015]+"
-# One at either end may be a sign, as in 'A-', and one between digits tells '1-12' from '11-2'.
+# Keep separators at either end, as in 'A-', and between digits, as in '1-12' and '11-2'.
 _JOINT = rf"(?<=[^\W_]){_SEPARATORS}(?=[^\W\d_])|(?<=[^\W\d_]){_SEPARATORS}(?=\d)"
 _BETWEEN_DIGITS = rf"(?<=\d){_SEPARATORS}(?=\d)"
 # Shorter words that differ by a letter are other words: car and cat.
@@ -15,7 +15,7 @@ _LONE_LETTER = rf"(?:^|{_SEPARATORS})([^\W\d_])$"
 
 
 def as_seen(text: str) -> str:
-    """Without the differences that no reader can see, and that nobody therefore means."""
+    """Return the text without invisible differences, which are never intentional."""
     spaced = " ".join(unicodedata.normalize("NFC", text).split())
     if spaced.isprintable():
         return spaced
@@ -25,21 +25,21 @@ def as_seen(text: str) -> str:
 
 
 def folded(text: str) -> str:
-    """The same for every spelling of a name."""
+    """Return a key that is the same for every spelling of a name."""
     text = as_seen(text)
     if len(text) <= 1:
         return text
     if text.isascii() and text.isalnum():
         return text.lower()
     text = unicodedata.normalize("NFKC", text)
-    # Case is what tells characters apart, as in 'letter_A' and 'letter_a'.
+    # Case distinguishes single letters, as in 'letter_A' and 'letter_a'.
     capital = (lone := re.search(_LONE_LETTER, text)) is not None and lone[1].isupper()
     joined = re.sub(_BETWEEN_DIGITS, " ", re.sub(_JOINT, "", text)).casefold()
     return joined[:-1] + joined[-1].upper() if capital else joined
 
 
 def is_near_spelling(one: str, other: str) -> bool:
-    """Spellings of one name, or names that differ by a plural, one letter or two in exchange."""
+    """Return whether two names differ only in spelling, a plural, one letter or a letter swap."""
     # Quotes, a comma or Python's b'' that a converter left around a name.
     bare = [re.sub(r"^(?:b(?=['\"]))?[-'\" ,;]+|[-'\" ,;.]+$", "", name) for name in (one, other)]
     if folded(one) == folded(other) or (bare[0] == bare[1] and len(bare[0]) >= _SHORTEST - 1):
@@ -56,5 +56,5 @@ def is_near_spelling(one: str, other: str) -> bool:
     from difflib import SequenceMatcher
 
     same = sum(block.size for block in SequenceMatcher(None, short, long).get_matching_blocks())
-    # A slip of the fingers seldom hits the first letter: house and mouse.
+    # A typo rarely changes the first letter: house and mouse are different words.
     return len(short) >= _SHORTEST and len(long) - same == 1 and short[0] == long[0]

@@ -25,11 +25,14 @@ from fastscan._check.rules.boxes.wrong_format import (
 )
 from fastscan._check.trainers.causes import Cause
 from fastscan._check.violation import (
+    ARE,
     COUNT,
+    HAVE,
     NO_HARM,
     Reactions,
     Verdicts,
     Violation,
+    by_count,
     example,
     violations_from,
 )
@@ -38,6 +41,7 @@ from fastscan._scan.tally import Tally
 from fastscan._words import counted
 
 _TOO_LARGE = "maximum box coordinate value"
+_LIE = by_count("lies", "lie")
 _CLIPPED: tuple[Observation, ...] = ("box-overshoot", "box-just-outside")
 _REMOVED: tuple[Observation, ...] = ("empty-box", "nan-box", "infinite-box", "box-just-outside")
 _STALE_SIZE: tuple[Observation, ...] = (
@@ -56,32 +60,35 @@ def _corners(xmin: str, ymin: str, xmax: str, ymax: str) -> str:
 def _repairable(
     split: ScannedSplit, fault: Observation, name: str, violations: Iterable[Violation]
 ) -> Verdicts:
-    """For a fault that `fix` repairs unasked, except where it cannot."""
+    """Add the plain `fix` command to each violation, or explain why it cannot repair the boxes."""
     for violation in violations:
         if not (left := split.summary.beyond_repair(fault)):
             yield violation._replace(repair=())
             continue
         if fault in _CLIPPED and any(map(split.summary.seen, _STALE_SIZE)):
             yield violation._replace(
-                fix="Where a record states another size than its image has, all of its boxes may "
-                "have been divided by the wrong size, and clipping would hide that. Look with "
-                "`fastscan show --out DIR`. If the boxes are on their objects, "
-                "`fastscan fix --boxes-as xyxy` clips them.",
+                fix="Some records store a width or height that differs from the real size of the "
+                "image. All boxes in those records may have been divided by the wrong size, and "
+                "clipping would hide that bug. Draw the boxes with `fastscan show --out DIR`. If "
+                "they match the objects, `fastscan fix --boxes-as xyxy` clips them.",
                 repair=None,
             )
             continue
-        why = "lists that it cannot keep in step"
-        why += ", or with no sound box to keep" if fault in _REMOVED else ""
-        why += "" if split.is_native else ", or a layout in pixels or extents"
+        why = "it cannot keep the per-object lists aligned"
+        why += ", or no valid box would remain" if fault in _REMOVED else ""
+        why += "" if split.is_native else ", or the layout stores pixels or widths and heights"
         yield violation._replace(
-            fix=f"{violation.fix} `fastscan fix` cannot do so in "
-            f"{counted(left.records, 'record')} with {why}.",
+            fix=f"{violation.fix} `fastscan fix` cannot do this in "
+            f"{counted(left.records, 'record')}, because {why}.",
             repair=("--drop", name) if left.count == violation.count else (),
         )
 
 
-def _slips(judge: Callable[[ScannedSplit], Verdicts]) -> Callable[[Context], Verdicts]:
-    """For a rule whose cure suits slips, and would hide a converter's mistake."""
+def _unless_systematic(judge: Callable[[ScannedSplit], Verdicts]) -> Callable[[Context], Verdicts]:
+    """Decorate a rule whose usual fix is only right for isolated errors.
+
+    If the split has a systematic error, that fix would hide it, so the advice is replaced.
+    """
 
     @wraps(judge)
     def guarded(split: ScannedSplit) -> Verdicts:
@@ -106,12 +113,14 @@ def _beyond_the_image(split: ScannedSplit, cause: Cause) -> Reactions:
 @rule(
     "miswritten-boxes",
     group=Group.BOXES,
-    finds="A split whose boxes were all written wrongly: extents or centres as corners, columns in "
-    "another order, another scale, one column copied over another, or integer division.",
-    why="Some such boxes stop the trainer. The rest pass, and are not on their objects, so the "
-    "model learns nothing. Ordering or clipping the corners only removes the error.",
-    fix="Correct the converter, or undo the mistake with `fastscan fix --boxes-as`. The finding "
-    "prints that command where one reading clearly fits best.",
+    finds="All boxes of a split are stored in the wrong box format. For example, the converter "
+    "wrote widths and heights or centres instead of corners, changed the column order, used the "
+    "wrong scale, copied one column over another, or used integer division.",
+    why="Some of these boxes crash the trainer. The others are accepted but do not match the "
+    "objects, so the model learns nothing. Sorting or clipping the corners only hides the error "
+    "message.",
+    fix="Correct the converter, or convert the boxes with `fastscan fix --boxes-as`. The finding "
+    "prints that command if one box format clearly fits best.",
     symptoms=[Symptom(_TOO_LARGE, rank=2), *nan_loss(2), *huge_loss(1), *zero_score(1)],
     droppable=False,
 )
@@ -125,7 +134,7 @@ def miswritten_boxes(split: ScannedSplit) -> Verdicts:
     symptoms = [
         verdict for judge in judges for verdict in judge(alone) if isinstance(verdict, Violation)
     ]
-    # The symptoms' own findings then give the doubt, in place of their cures.
+    # If the error is uncertain, the findings of the other rules mention it instead of their fixes.
     if not systematic_error.is_certain and (symptoms or not systematic_error.formats):
         return
     crashes = {
@@ -150,10 +159,11 @@ def miswritten_boxes(split: ScannedSplit) -> Verdicts:
 @rule(
     "pixel-coordinates",
     group=Group.BOXES,
-    finds="Records whose boxes are all in pixels, and not fractions of the image.",
-    why="Faster R-CNN and evaluation assert that coordinates are at most 1.1. EfficientDet and "
-    "Model Garden clip such boxes to nothing, and train without them.",
-    fix="Divide x by the image's width and y by its height. `fastscan fix` does so.",
+    finds="All boxes of a record have pixel coordinates instead of normalised coordinates (values "
+    "from 0 to 1).",
+    why="Faster R-CNN and evaluation fail an assertion if a coordinate is above 1.1. EfficientDet "
+    "and Model Garden clip these boxes to zero size and train without them.",
+    fix="Divide x by the image width and y by the image height. `fastscan fix` does this for you.",
     symptoms=[
         _TOO_LARGE,
         *nan_loss(1),
@@ -162,24 +172,25 @@ def miswritten_boxes(split: ScannedSplit) -> Verdicts:
         Symptom("box_loss = 0.0", rank=1),
     ],
 )
-@_slips
+@_unless_systematic
 def pixel_coordinates(split: ScannedSplit) -> Verdicts:
     pixels, misfits = split.summary.seen("pixel-box"), split.summary.seen("pixel-box-beyond-image")
     caveat = (
-        f" In {counted(misfits.records, 'record')} the boxes do not fit the image even as "
-        "pixels, or its size is in doubt, so those need the size that they were drawn on."
+        f" In {counted(misfits.records, 'record')}, the boxes do not fit the image even as "
+        "pixels, or the image size is uncertain. Divide those boxes by the size of the image that "
+        "was annotated."
         if misfits
         else ""
     )
     violations = violations_from(
         pixels,
-        f"Coordinates in pixels, and not from 0 to 1, in {COUNT}.",
-        f"Divide x by the image's width, and y by its height.{caveat}{if_y_fits_first(split)}",
+        f"{COUNT} {HAVE} pixel coordinates instead of values from 0 to 1.",
+        f"Divide x by the image width and y by the image height.{caveat}{if_y_fits_first(split)}",
         unit="box",
         detail=_corners,
         reactions=_beyond_the_image(split, "box.pixels"),
     )
-    # No command if there is no record that it could repair.
+    # Print no command if it could not repair any record.
     if misfits.records == pixels.records:
         yield from violations
     else:
@@ -189,11 +200,13 @@ def pixel_coordinates(split: ScannedSplit) -> Verdicts:
 @rule(
     "box-out-of-range",
     group=Group.BOXES,
-    finds="Coordinates outside 0 to 1.",
-    why="Above 1.1 the Object Detection API stops, and revisions from 2017 stop above 1.01. The "
-    "other trainers clip, and so lose a box that lies wholly outside.",
-    fix="Divide by the image's true size. `fastscan fix` clips overshoot of up to 0.1. Turning "
-    "the range check off only hides the fault.",
+    finds="A box has a coordinate outside the range 0 to 1.",
+    why="The Object Detection API crashes if a coordinate is above 1.1, and versions from 2017 "
+    "crash above 1.01. The other trainers clip boxes, so they lose any box that is completely "
+    "outside the image.",
+    fix="Divide the coordinates by the real size of the image. `fastscan fix` clips coordinates "
+    "that are at most 0.1 outside the range. Disabling the trainer's range check only hides the "
+    "problem.",
     symptoms=[
         _TOO_LARGE,
         "All bounding box coordinates must be in [0.0, 1.0]",
@@ -201,18 +214,18 @@ def pixel_coordinates(split: ScannedSplit) -> Verdicts:
         *huge_loss(1),
     ],
 )
-@_slips
+@_unless_systematic
 def box_out_of_range(split: ScannedSplit) -> Verdicts:
-    seen, outside = split.summary.seen, f"Coordinates wholly outside the image in {COUNT}."
+    seen, outside = split.summary.seen, f"{COUNT} {_LIE} completely outside the image."
     for tally, message, reactions in (
         (seen("box-outside-above"), outside, _beyond_the_image(split, "box.above")),
         (seen("box-outside"), outside, split.reactions("box.outside")),
         (
             seen("box-above"),
-            f"A coordinate above 1.1 in {COUNT}.",
+            f"{COUNT} {HAVE} a coordinate above 1.1.",
             split.reactions("box.above", _asserts_range),
         ),
-        (seen("box-below"), f"A coordinate below -0.1 in {COUNT}.", NO_HARM),
+        (seen("box-below"), f"{COUNT} {HAVE} a coordinate below -0.1.", NO_HARM),
     ):
         yield from violations_from(
             tally,
@@ -222,13 +235,13 @@ def box_out_of_range(split: ScannedSplit) -> Verdicts:
             detail=_corners,
             reactions=reactions,
             otherwise="warning",
-            # A box that is only cut by the edge still teaches most of its object.
+            # A box that only crosses the edge still covers most of its object, so keep it.
             repair=("--drop", "box-out-of-range") if reactions else None,
         )
     violations = violations_from(
         seen("box-just-outside"),
-        f"Coordinates just beyond the image's edge, with nothing inside it, in {COUNT}.",
-        "Remove them.",
+        f"{COUNT} {_LIE} just past the edge of the image, with no part inside the image.",
+        "Remove these boxes.",
         unit="box",
         detail=_corners,
         reactions=split.reactions("box.outside"),
@@ -237,9 +250,9 @@ def box_out_of_range(split: ScannedSplit) -> Verdicts:
     yield from _repairable(split, "box-just-outside", "box-out-of-range", violations)
     violations = violations_from(
         seen("box-overshoot"),
-        f"A coordinate slightly outside 0 to 1 in {COUNT}. The Object Detection API of 2017 "
-        f"stops above 1.01.",
-        "Clip the coordinates.",
+        f"{COUNT} {HAVE} a coordinate slightly outside the range 0 to 1. Versions of the Object "
+        "Detection API from 2017 crash on values above 1.01.",
+        "Clip the coordinates to the range 0 to 1.",
         unit="box",
         detail=_corners,
         otherwise="warning",
@@ -250,34 +263,36 @@ def box_out_of_range(split: ScannedSplit) -> Verdicts:
 def _how_to_divide(tally: Tally) -> str:
     if any(min(float(at.detail["xmax"]), float(at.detail["ymax"])) > 2 for at in tally.occurrences):
         return (
-            "Values this large are probably pixels, in a record whose other boxes are not. "
-            "Divide them by the image's size."
+            "Values this large are probably pixels, although the other boxes in the same record "
+            "are not. Divide these values by the image size."
         )
     return (
-        "Divide by the image's true size: look for width and height exchanged, or a rotated photo."
+        "Divide the coordinates by the real size of the image. Check whether the converter "
+        "swapped width and height, or whether the photo was rotated."
     )
 
 
 @rule(
     "inverted-box",
     group=Group.BOXES,
-    finds="A box whose minimum is above its maximum.",
-    why="The Object Detection API stops or gets a NaN loss, EfficientDet learns a wrong target, "
+    finds="A box has xmin > xmax or ymin > ymax.",
+    why="The Object Detection API crashes or gets a NaN loss, EfficientDet learns a wrong target, "
     "and Model Garden drops the box.",
-    fix="Order the corners; `fastscan fix` does so. It does not where so many are hit that the "
-    "converter is at fault; see `miswritten-boxes`.",
+    fix="Swap the two values so that the smaller one is the minimum. `fastscan fix` does this for "
+    "you, unless so many boxes are affected that the converter is probably wrong. In that case, "
+    "see `miswritten-boxes`.",
     symptoms=[
         "assertion failed: [[N",
         "Top left coordinate must be less than bottom right",
         *nan_loss(1),
     ],
 )
-@_slips
+@_unless_systematic
 def inverted_box(split: ScannedSplit) -> Verdicts:
     violations = violations_from(
         split.summary.seen("inverted-box"),
-        f"A minimum above the maximum in {COUNT}.",
-        "Put the lower coordinate first.",
+        f"{COUNT} {HAVE} xmin > xmax or ymin > ymax.",
+        "Swap the two values so that the smaller one is the minimum.",
         unit="box",
         detail=_corners,
         reactions=split.reactions("box.inverted"),
@@ -288,18 +303,19 @@ def inverted_box(split: ScannedSplit) -> Verdicts:
 @rule(
     "empty-box",
     group=Group.BOXES,
-    finds="A box without width or height.",
-    why="It is usually a stray click. EfficientDet and Model Garden drop it, and the Object "
-    "Detection API keeps it as a target that nothing can match.",
-    fix="Remove the box; `fastscan fix` does so.",
+    finds="A box has zero width or zero height.",
+    why="Such a box usually comes from an accidental click in the annotation tool. EfficientDet "
+    "and Model Garden drop it. The Object Detection API keeps it as a target that nothing can "
+    "match.",
+    fix="Remove the box. `fastscan fix` does this for you.",
     symptoms=[*nan_loss(2), Symptom("Top left coordinate must be less than bottom right", rank=1)],
 )
-@_slips
+@_unless_systematic
 def empty_box(split: ScannedSplit) -> Verdicts:
     violations = violations_from(
         split.summary.seen("empty-box"),
-        f"No width or no height in {COUNT}.",
-        "Remove them.",
+        f"{COUNT} {HAVE} zero width or zero height.",
+        "Remove these boxes.",
         unit="box",
         detail=_corners,
         reactions=split.reactions("box.empty"),
@@ -311,23 +327,23 @@ def empty_box(split: ScannedSplit) -> Verdicts:
 @rule(
     "non-finite-box",
     group=Group.BOXES,
-    finds="A coordinate that is NaN or infinite.",
-    why="It usually comes from dividing by a size of zero. EfficientDet turns a NaN into NaN "
-    "targets for the whole image.",
-    fix="Correct the size that the converter divides by. `fastscan fix` removes such boxes.",
+    finds="A box has a coordinate that is NaN or infinite.",
+    why="The usual cause is a division by an image size of zero. In EfficientDet, one NaN "
+    "coordinate produces NaN targets for the whole image.",
+    fix="Correct the image size that the converter divides by. `fastscan fix` removes these boxes.",
     symptoms=[*nan_loss(1), Symptom(_TOO_LARGE, rank=1)],
 )
-@_slips
+@_unless_systematic
 def non_finite_box(split: ScannedSplit) -> Verdicts:
-    fix = "Look for a division by a width or height of zero in the converter, or remove the boxes."
+    fix = "Check whether the converter divides by a width or height of zero, or remove these boxes."
     faults: list[tuple[Observation, Cause, str]] = [
-        ("nan-box", "box.nan", "A NaN"),
-        ("infinite-box", "box.infinite", "An infinite"),
+        ("nan-box", "box.nan", "a NaN"),
+        ("infinite-box", "box.infinite", "an infinite"),
     ]
     for fault, cause, what in faults:
         violations = violations_from(
             split.summary.seen(fault),
-            f"{what} coordinate in {COUNT}.",
+            f"{COUNT} {HAVE} {what} coordinate.",
             fix,
             unit="box",
             detail=_corners,
@@ -340,23 +356,26 @@ def non_finite_box(split: ScannedSplit) -> Verdicts:
 @rule(
     "duplicate-box",
     group=Group.BOXES,
-    finds="A box with the same coordinates and class as another in its image.",
-    why="Only one of the two can be detected, so the other counts as a miss in evaluation.",
-    fix="Write each object once. `fastscan fix` removes a box that repeats another in every list.",
+    finds="Two boxes in one image have the same coordinates and the same class.",
+    why="The model can detect only one of the two boxes, so the other counts as a missed object "
+    "in evaluation.",
+    fix="Write each object only once. `fastscan fix` removes a duplicate box if it also has the "
+    "same values in every other per-object list.",
 )
 @each_split
 def duplicate_box(split: ScannedSplit) -> Verdicts:
     violations = violations_from(
         split.summary.seen("repeated-box"),
-        f"The coordinates and class of an earlier box in {COUNT}.",
-        "Write each object once.",
+        f"{COUNT} {ARE} {by_count('a duplicate', 'duplicates')}: another box in the same image "
+        "has the same coordinates and class.",
+        "Write each object only once.",
         unit="box",
         detail=_corners,
         otherwise="warning",
     )
-    # Objects that differ in a mask or a flag are for a person to choose between.
-    held = split.systematic_error and split.systematic_error.kind != "suspected"
-    removable = not (held or split.summary.beyond_repair("repeated-box"))
+    # If the duplicates differ in a mask or a flag, the user must choose which one to keep.
+    is_systematic = split.systematic_error and split.systematic_error.kind != "suspected"
+    removable = not (is_systematic or split.summary.beyond_repair("repeated-box"))
     for violation in violations:
         yield violation._replace(repair=() if removable else None)
 
@@ -364,16 +383,19 @@ def duplicate_box(split: ScannedSplit) -> Verdicts:
 @rule(
     "area-not-in-pixels",
     group=Group.BOXES,
-    finds="An `image/object/area` that holds fractions of the image.",
-    why="COCO evaluation sorts objects into small, medium and large by this area, in pixels.",
-    fix="Write areas in pixels. An AP of -1 for a size that has no objects is normal.",
+    finds="`image/object/area` contains normalised areas (values from 0 to 1) instead of areas in "
+    "pixels.",
+    why="COCO evaluation uses this area to group objects into small, medium and large, and it "
+    "expects pixels.",
+    fix="Write the areas in pixels. Note that an AP of -1 is normal for a size group that has no "
+    "objects.",
     symptoms=[*no_score(3), Symptom(ONLY_SMALL_SCORED)],
 )
 @each_split
 def area_not_in_pixels(split: ScannedSplit) -> Verdicts:
     yield from violations_from(
         split.summary.seen("fractional-area"),
-        f"An image/object/area of at most 1 in {COUNT}.",
+        f"{COUNT} {HAVE} an image/object/area of 1 or less.",
         "Write each object's area in pixels.",
         unit="box",
         detail="area {area}".format,

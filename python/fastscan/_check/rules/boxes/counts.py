@@ -11,6 +11,7 @@ from fastscan._check.rule import Symptom, each_split, nan_loss, no_score, rule, 
 from fastscan._check.rules.config.caps import caps_to_raise
 from fastscan._check.violation import (
     COUNT,
+    HAVE,
     Verdicts,
     Violation,
     example,
@@ -22,12 +23,13 @@ from fastscan._words import counted, listed, printable, quoted
 @rule(
     "too-many-boxes",
     group=Group.BOX_COUNTS,
-    finds="Images with more boxes than the trainer's limit, which is 100 by default.",
-    why="EfficientDet stops at the first such image, and its test is strict: 100 boxes fail a "
-    "limit of 100. Its error shows that one image's count, not the maximum. The Object Detection "
-    "API and Model Garden drop the surplus silently.",
-    fix="Raise the limit to the value that the finding gives, and the caps on detections that it "
-    "names, or tile the images.",
+    finds="An image has more boxes than the trainer's limit, which is 100 by default.",
+    why="EfficientDet crashes at the first such image. It requires fewer boxes than the limit, so "
+    "100 boxes fail a limit of 100. Its error shows the box count of that one image, not the "
+    "maximum in the dataset. The Object Detection API and Model Garden silently drop the extra "
+    "boxes.",
+    fix="Raise the box limit to the value shown in the finding, and also raise the detection "
+    "limits that the finding lists. Alternatively, cut the images into tiles.",
     symptoms=[
         Symptom("assertion failed: [N]", number="boxes"),
         Symptom("please increase config.max_instances_per_image ... = ] [N]", number="boxes"),
@@ -76,7 +78,7 @@ def _over_limit(context: Context, limit: int, views: list[TrainerView]) -> Viola
     name = quoted(worst.name) if worst.name else f"record {worst.record}"
     advice = _raise_limit(context, views)
     return Violation(
-        message=f"There are {amount} in {COUNT}. The most is {most:,}, in {name}."
+        message=f"{COUNT} {HAVE} {amount}. The highest count is {most:,}, in {name}."
         + (f" {surplus} would be silently dropped." if dropping else ""),
         fix=" ".join(advice),
         advice_by_trainer=tuple(advice),
@@ -122,9 +124,10 @@ def _raise_limit(context: Context, views: list[TrainerView]) -> list[str]:
 @rule(
     "no-boxes",
     group=Group.BOX_COUNTS,
-    finds="A whole split without a single box. Some images without boxes are valid background. "
-    "Records for classification or segmentation pass, unless a trainer is named.",
-    why="Training runs and learns nothing, and evaluation has nothing to score.",
+    finds="A whole split contains no boxes. It is fine if only some images have no boxes, because "
+    "they serve as background. Classification and segmentation records are not reported unless "
+    "you name a trainer.",
+    why="Training runs but the model learns nothing, and evaluation has nothing to score.",
     fix="Correct the annotation folder or the key names in the converter.",
     symptoms=[
         "box_loss = 0.0",
@@ -141,11 +144,11 @@ def no_boxes(split: ScannedSplit) -> Verdicts:
     if summary.images and not split.boxes:
         yield from violations_from(
             summary.background.tally,
-            f"There is no box in the {COUNT} of the {split.label} split. Its keys are "
+            f"The {split.label} split has {COUNT} but no boxes. Its keys are "
             f"{listed(map(quoted, summary.other_keys), 8)}.",
-            "Check the annotation folder given to the converter. If the boxes are under "
-            "other keys, the trainer does not see them.",
+            "Check that you gave the converter the right annotation folder. If the boxes are "
+            "stored under other keys, the trainer does not read them.",
             reactions=split.reactions("split.no-boxes"),
-            # Public test splits are often without their answers.
+            # Public test splits often have no annotations.
             at_most="warning" if split.guessed and split.kind == "test" else "error",
         )

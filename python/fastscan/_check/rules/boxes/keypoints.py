@@ -1,4 +1,4 @@
-"""Rules about where keypoints lie."""
+"""Rules about the positions of keypoints."""
 
 from __future__ import annotations
 
@@ -17,12 +17,12 @@ def _outlier(point: list[str], corners: list[str]) -> str:
 @rule(
     "swapped-keypoints",
     group=Group.KEYPOINTS,
-    finds="Keypoints that lie in their boxes only with x and y exchanged, before or after dividing "
-    "by the image's size.",
-    why="The Object Detection API takes them as they are. Its tensors have y first, which "
-    "converters copy into the keys.",
-    fix="Write columns over the width to `image/object/keypoint/x`, and rows over the height to "
-    "`image/object/keypoint/y`.",
+    finds="Keypoints lie inside their boxes only if x and y are swapped, either before or after "
+    "dividing by the image size.",
+    why="The Object Detection API uses the keypoints without checking them. Its tensors put y "
+    "first, and converters often copy that order into the keys by mistake.",
+    fix="Write the pixel column divided by the image width to `image/object/keypoint/x`. Write "
+    "the pixel row divided by the image height to `image/object/keypoint/y`.",
     symptoms=zero_score(3),
     droppable=False,
 )
@@ -30,17 +30,17 @@ def _outlier(point: list[str], corners: list[str]) -> str:
 def swapped_keypoints(split: ScannedSplit) -> Verdicts:
     seen = split.summary.seen
     swapped = seen("keypoints-fit-swapped")
-    astray, right = seen("keypoints-astray").count, seen("keypoints-fit-as-stored").count
-    # Among keypoints that are wrong in another way, or nearly all right, some fit by chance.
-    if swapped.count < max(PATTERN, 4 * astray) or is_nearly_all(right, right + swapped.count):
+    outside, right = seen("keypoints-astray").count, seen("keypoints-fit-as-stored").count
+    # Some keypoints fit by chance when most are wrong in another way, or nearly all are right.
+    if swapped.count < max(PATTERN, 4 * outside) or is_nearly_all(right, right + swapped.count):
         return
     throughout = is_nearly_all(swapped.count, right + swapped.count)
     yield from violations_from(
         swapped,
         f"{COUNT} {HAVE} keypoints that lie inside the box only if x and y are swapped."
-        + ("" if throughout else " Other keypoints fit their boxes only as they are stored."),
-        "Exchange x and y in the converter. `fastscan show --out DIR` shows whether the keypoints "
-        "or the boxes are off their objects.",
+        + ("" if throughout else " Other keypoints fit their boxes only without this swap."),
+        "Swap x and y in the converter. Draw the records with `fastscan show --out DIR` to see "
+        "whether the keypoints or the boxes are in the wrong place.",
         unit="box",
         detail=_outlier,
         reactions=split.reactions("keypoints.swapped", lambda view: view.loads_keypoints),

@@ -1,4 +1,4 @@
-"""When something that is valid in one box is a fault of the split."""
+"""Thresholds for values that are valid in one box but suspicious in nearly all of a split."""
 
 from __future__ import annotations
 
@@ -13,6 +13,6 @@ def is_nearly_all(part: int, whole: int) -> bool:
 
 
 def share_of(part: int, whole: int, split: ScannedSplit) -> str:
-    """It rounds down, so that 100% is never said of less."""
+    """Return a clause with the percentage, rounded down so that 99.9% is not shown as 100%."""
     share = "all" if part >= whole else f"{100 * part // whole}%"
     return f"which is {share} of the {split.label} split"

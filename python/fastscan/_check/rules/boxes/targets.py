@@ -1,4 +1,4 @@
-"""Rules about valid boxes from which a model learns nothing, or two things at once."""
+"""Rules about valid boxes that give the model no training target, or conflicting targets."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from fastscan._check.context import ScannedSplit
 from fastscan._check.groups import Group
 from fastscan._check.rule import Symptom, each_split, no_score, rule, zero_score
 from fastscan._check.rules.boxes.shares import PATTERN, is_nearly_all, share_of
-from fastscan._check.violation import COUNT, Verdicts, violations_from
+from fastscan._check.violation import COUNT, HAVE, Verdicts, by_count, violations_from
 from fastscan._words import quoted
 
 _NO_BOX_LOSS = (Symptom("box_loss = 0.0", rank=1), Symptom("localization_loss = 0.0", rank=1))
@@ -15,10 +15,10 @@ _NO_BOX_LOSS = (Symptom("box_loss = 0.0", rank=1), Symptom("localization_loss = 
 @rule(
     "all-crowd",
     group=Group.TARGETS,
-    finds="A split in which at least 90% of the boxes are marked as crowds.",
-    why="EfficientDet and Model Garden skip crowds in training, and the COCO metrics do not score "
-    "them. Any value but 0 marks a crowd.",
-    fix="Write `image/object/is_crowd` as 0 for single objects, or leave the key out.",
+    finds="At least 90% of the boxes in a split are marked as crowds.",
+    why="EfficientDet and Model Garden skip crowd boxes in training, and the COCO metrics do not "
+    "score them. Any value other than 0 marks a box as a crowd.",
+    fix="Set `image/object/is_crowd` to 0 for single objects, or omit the key.",
     symptoms=[*_NO_BOX_LOSS, *no_score(1), *zero_score(2)],
     droppable=False,
 )
@@ -33,8 +33,8 @@ def all_crowd(split: ScannedSplit) -> Verdicts:
             crowds,
             f"image/object/is_crowd is set for {COUNT}, "
             f"{share_of(crowds.count, split.boxes, split)}.",
-            "Write 0 for a single object, or leave the key out. Look for an inverted flag, or "
-            "another list under this key.",
+            "Set it to 0 for single objects, or omit the key. Check whether the converter inverts "
+            "the flag or writes a different list under this key.",
             unit="box",
             reactions=split.reactions("crowd.scored") | skipped,
             otherwise="warning",
@@ -44,10 +44,10 @@ def all_crowd(split: ScannedSplit) -> Verdicts:
 @rule(
     "zero-weight",
     group=Group.TARGETS,
-    finds="A training split in which at least 90% of the boxes have a weight of 0 or less.",
-    why="The Object Detection API matches no anchor to such a box, so the loss falls while the "
-    "model learns to find nothing. The other trainers read no weights.",
-    fix="Write `image/object/weight` as 1, or leave the key out.",
+    finds="At least 90% of the boxes in a training split have a weight of 0 or less.",
+    why="The Object Detection API does not match any anchor to such a box, so the loss falls "
+    "while the model learns to detect nothing. The other trainers do not read weights.",
+    fix="Set `image/object/weight` to 1, or omit the key.",
     symptoms=[*_NO_BOX_LOSS, *zero_score(2)],
     droppable=False,
 )
@@ -57,9 +57,9 @@ def zero_weight(split: ScannedSplit) -> Verdicts:
     if split.role == "train" and is_nearly_all(weightless.count, split.boxes):
         yield from violations_from(
             weightless,
-            f"An image/object/weight of 0 or less in {COUNT}, "
+            f"image/object/weight is 0 or less for {COUNT}, "
             f"{share_of(weightless.count, split.boxes, split)}.",
-            "Write 1 for a box that is to be learned, or leave the key out.",
+            "Set the weight to 1 for every box that the model should learn, or omit the key.",
             unit="box",
             reactions=split.reactions("weights.zero"),
             otherwise="note",
@@ -69,11 +69,12 @@ def zero_weight(split: ScannedSplit) -> Verdicts:
 @rule(
     "whole-image-box",
     group=Group.TARGETS,
-    finds="A split in which at least 90% of the boxes are the whole image.",
-    why="The model learns to classify images and not to find objects, and scores well on records "
-    "with the same fault. Pixels that were clipped to 1 cause this, and so does a box taken from "
-    "a mask without background.",
-    fix="Write the records again from the annotations, since the objects' places are lost.",
+    finds="At least 90% of the boxes in a split cover the whole image.",
+    why="The model learns to classify images instead of locating objects. It still scores well if "
+    "the evaluation records have the same problem. Typical causes are pixel coordinates that were "
+    "clipped to 1, and boxes computed from masks that have no background.",
+    fix="Create the records again from the annotations, because the records no longer contain the "
+    "positions of the objects.",
     symptoms=zero_score(3),
     droppable=False,
 )
@@ -84,16 +85,18 @@ def whole_image_box(split: ScannedSplit) -> Verdicts:
         return
     yield from violations_from(
         whole,
-        f"The corners of the whole image in {COUNT}, {share_of(whole.count, split.boxes, split)}.",
-        "Unless each image is a crop of one object, write the records again from the "
-        "annotations. Look for a placeholder box, or one taken from a mask without background.",
+        f"{COUNT} {by_count('covers', 'cover')} the whole image, "
+        f"{share_of(whole.count, split.boxes, split)}.",
+        "This is fine if each image is a crop of one object. Otherwise, create the records again "
+        "from the annotations. Check whether the converter writes a placeholder box, or computes "
+        "boxes from masks that have no background.",
         unit="box",
         reactions=split.reactions("boxes.whole-image"),
         at_most="warning",
     )
 
 
-def _rivals(
+def _conflicting_classes(
     class_id: int | None, text: str | None, other: int, other_id: int | None, other_text: str | None
 ) -> str:
     if text != other_text:
@@ -104,18 +107,20 @@ def _rivals(
 @rule(
     "box-class-conflict",
     group=Group.TARGETS,
-    finds="A box with the same coordinates as another in its image, and a different class.",
-    why="An anchor is matched to one box, so only one of the classes is learned there, and the "
-    "other counts as a miss in evaluation.",
-    fix="Give each object one class. Ignore the rule if objects have several on purpose.",
+    finds="Two boxes in one image have the same coordinates but different classes.",
+    why="Each anchor is matched to only one box, so the model learns only one of the two classes "
+    "at that position. The other box counts as a missed object in evaluation.",
+    fix="Give each object one class. Ignore this rule if your objects have several classes on "
+    "purpose.",
 )
 @each_split
 def box_class_conflict(split: ScannedSplit) -> Verdicts:
     yield from violations_from(
         split.summary.seen("rival-box"),
-        f"The coordinates of another box, with a different class, in {COUNT}.",
-        "Give each object one class. The records do not show which is right.",
+        f"{COUNT} {HAVE} the same coordinates as another box in the same image, but a different "
+        "class.",
+        "Give each object one class. The records do not show which class is correct.",
         unit="box",
-        detail=_rivals,
+        detail=_conflicting_classes,
         otherwise="warning",
     )

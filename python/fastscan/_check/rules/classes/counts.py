@@ -17,9 +17,9 @@ from fastscan._results.check import Example
 from fastscan._scan.tally import ClassTally, Tally
 from fastscan._words import counted, listed, printable, quoted
 
-# The fewest boxes that a class needs, and what for.
-_ENOUGH = {"train": (10, "learn"), "eval": (5, "score")}
-# In a small sample every class has few boxes. A rare one stands out only beside a common one,
+# For each role: the minimum number of boxes per class, and the verb for the message.
+_ENOUGH = {"train": (10, "learn"), "eval": (5, "evaluate")}
+# In a small sample every class has few boxes. A class counts as rare only next to a common one,
 # or in a large split.
 _COMMON, _CONTRAST, _LARGE = 50, 10, 1000
 
@@ -30,7 +30,7 @@ class _Class(NamedTuple):
 
 
 def _rarest_first(rows: Iterable[tuple[object, ClassTally]]) -> list[_Class]:
-    """Each row comes with what identifies its class."""
+    """Group the rows by the class identity paired with each, and sort by number of boxes."""
     groups = defaultdict(list)
     for identity, row in rows:
         groups[identity].append(row)
@@ -55,10 +55,11 @@ def _examples(classes: list[_Class]) -> list[Example]:
 @rule(
     "too-many-classes",
     group=Group.CLASS_COUNTS,
-    finds="More class texts than `num_classes` has room for, when no label map is at hand.",
-    why="Whatever the label map says, some classes are dropped, merged or given a target that is "
-    "no class. With a label map, `class-id-out-of-range` names them.",
-    fix="Raise `num_classes`, or give the label map to see which classes are left out.",
+    finds="The records contain more class names than `num_classes` allows. This rule applies when "
+    "no label map is available.",
+    why="With any label map, some classes will be dropped, merged or given an invalid target. If "
+    "you provide the label map, `class-id-out-of-range` reports which classes are affected.",
+    fix="Raise `num_classes`, or pass the label map to see which classes are left out.",
     symptoms=[*nan_loss(2), *huge_loss(2), *zero_score(2)],
     needs=[needs.NUM_CLASSES],
     droppable=False,
@@ -66,7 +67,7 @@ def _examples(classes: list[_Class]) -> list[Example]:
 def too_many_classes(context: Context) -> Verdicts:
     splits = [split for split in context.splits if split.is_native and split.ids_by_text is None]
     rows = [row for split in splits for row in split.classes if row.text]
-    # A trainer that goes by the stored ids has them checked one by one.
+    # For a trainer that uses the stored ids, another rule checks each id.
     readers = [view for split in splits for view in split.views if view.reads_text]
     classes = _rarest_first((folded(row.text or ""), row) for row in rows)
     if len(classes) < 2 or not readers:
@@ -82,14 +83,14 @@ def too_many_classes(context: Context) -> Verdicts:
         return
     surplus = classes[: needed - setting.value]
     ids = {row.id for row in rows}
-    # Texts that share ids are probably merged by the label map too, and on purpose.
+    # Names that share an id are probably merged on purpose in the label map too.
     merged = None not in ids and len(ids) <= len(classes) - len(surplus)
     yield Violation(
-        message=f"{counted(len(classes), 'class text')}, and num_classes is {setting.value} "
-        f"({printable(setting.where)}): "
-        f"{listed(box_class.label for box_class in reversed(classes))}. That "
-        f"leaves no class for at least {COUNT}.",
-        fix=f"Set num_classes to {needed}. If classes are merged or left out on purpose, add "
+        message=f"The records contain {counted(len(classes), 'class name')}, but num_classes is "
+        f"{setting.value} ({printable(setting.where)}). The names are "
+        f"{listed(box_class.label for box_class in reversed(classes))}. At least {COUNT} cannot "
+        "get a valid class.",
+        fix=f"Set num_classes to {needed}. If you merge or leave out classes on purpose, add "
         "--label-map FILE.",
         count=sum(box_class.tally.count for box_class in surplus),
         unit="box",
@@ -102,17 +103,21 @@ def too_many_classes(context: Context) -> Verdicts:
 @rule(
     "rare-class",
     group=Group.CLASS_COUNTS,
-    finds="A class with under 10 boxes in training, or under 5 in evaluation. In a split of under "
-    "1,000 boxes, another class must have at least 50, and ten times as many.",
-    why="It is hardly learned, and its AP jumps with every box, yet it weighs as much in the mean "
-    "AP as any other class. Often it is a slip of the keyboard.",
-    fix="Label more of it, merge it into a related class, or leave it out.",
+    finds="A class has fewer than 10 boxes in training, or fewer than 5 in evaluation. In a split "
+    "with fewer than 1,000 boxes, the class is reported only if another class has at least 50 "
+    "boxes and at least ten times as many.",
+    why="The model can hardly learn such a class, and each box changes its AP a lot. The class "
+    "still counts as much as any other in the mean AP. A rare class is often just a typo in a "
+    "class name.",
+    fix="Label more examples of the class, merge it into a related class, or remove it.",
     droppable=False,
 )
 @each_split
 def rare_class(split: ScannedSplit) -> Verdicts:
     if not split.summary.has_every_class:
-        yield Unchecked(f"there are over {_core.MOST_CLASSES:,} classes, too many to count")
+        yield Unchecked(
+            f"there are more than {_core.MOST_CLASSES:,} classes, which is too many to count"
+        )
         return
     classes = _rarest_first(_identified(split))
     enough, purpose = _ENOUGH[split.role]
@@ -125,11 +130,12 @@ def rare_class(split: ScannedSplit) -> Verdicts:
     ]
     if rare:
         yield Violation(
-            message=f"{counted(len(rare), 'class')} with too few boxes to {purpose} in the "
-            f"{split.label} split: "
+            message=f"The {split.label} split has {counted(len(rare), 'class')} with too few boxes "
+            f"to {purpose}: "
             f"{listed(f'{box_class.label} ({box_class.tally.count})' for box_class in rare)}. "
-            f"The commonest has {most:,}.",
-            fix="Label more of each, merge it into a related class, or leave it out.",
+            f"The most common class has {counted(most, 'box')}.",
+            fix="For each rare class, label more examples, merge it into a related class, or "
+            "remove it.",
             count=sum(box_class.tally.count for box_class in rare),
             unit="box",
             examples=_examples(rare),
@@ -138,9 +144,12 @@ def rare_class(split: ScannedSplit) -> Verdicts:
 
 
 def _identified(split: ScannedSplit) -> Iterable[tuple[object, ClassTally]]:
-    """Leaves out a text that the label map lacks, which has a finding of its own."""
+    """Yield each row with its class identity.
+
+    Names that are missing from the label map are skipped, because another rule reports them.
+    """
     table = split.ids_by_text
-    # Where only some records have texts, the ids are what they have in common.
+    # If only some records have class names, identify the classes by id.
     by_text = all(row.text for row in split.classes)
     for row in split.classes:
         identity: object = row.id

@@ -21,13 +21,13 @@ from fastscan._check.rules.classes.rows import (
     trained_id,
 )
 from fastscan._check.trainers.causes import Cause
-from fastscan._check.violation import COUNT, Unchecked, Verdicts, Violation
+from fastscan._check.violation import COUNT, HAVE, Unchecked, Verdicts, Violation
 from fastscan._scan.tally import ClassTally, Tally
 from fastscan._words import listed, printable, quoted
 
 
 def _odd_records(groups: list[list[ClassTally]]) -> list[Tally]:
-    """Of rows that contradict each other, all but the one with the most boxes."""
+    """Return the records of each conflicting group, except for its most common id and name."""
     odd = []
     for group in groups:
         boxes: Counter[tuple[int | None, str | None]] = Counter()
@@ -40,12 +40,13 @@ def _odd_records(groups: list[list[ClassTally]]) -> list[Tally]:
 @rule(
     "class-id-out-of-range",
     group=Group.CLASS_IDS,
-    finds="A class id below 1, or above what `num_classes` allows.",
-    why="Id 0 is the background. Ids above the range get a target that is no class, and with a "
-    "softmax loss that diverges. `num_classes` must reach the highest id, not the number of "
-    "classes, and Model Garden's must exceed it. Its TFDS decoder takes ids as they are. Its YOLO "
-    "counts from 0, and by default drops every id that is not one of COCO's 80.",
-    fix="Number classes from 1 (`fastscan fix --relabel` or `--compact-ids`), and raise "
+    finds="A class id is below 1, or higher than `num_classes` allows.",
+    why="Id 0 is reserved for the background. An id that is too high gets an invalid target, "
+    "which makes a softmax loss diverge. `num_classes` must be at least the highest id, which can "
+    "be more than the number of classes. In Model Garden, it must be greater than the highest id. "
+    "Model Garden's TFDS decoder uses the stored ids unchanged. Model Garden's YOLO counts "
+    "classes from 0, and by default drops every id that is not one of the 80 COCO ids.",
+    fix="Number the classes from 1 with `fastscan fix --relabel` or `--compact-ids`, and raise "
     "`num_classes`.",
     symptoms=[
         *nan_loss(2),
@@ -71,8 +72,8 @@ def class_id_out_of_range(split: ScannedSplit) -> Verdicts:
     leading = split.views[0]
     first = min(layout.first_id if layout else 1, leading.trainer.first_class_id)
     faults: list[tuple[Cause, range, str]] = [
-        ("class.zero", range(first), "Class id 0"),
-        ("class.negative", range(-(2**63), 0), "A negative class id"),
+        ("class.zero", range(first), "class id 0"),
+        ("class.negative", range(-(2**63), 0), "a negative class id"),
         ("class.above", range(0), ""),
     ]
     if maps_coco_ids(leading):
@@ -90,13 +91,13 @@ def class_id_out_of_range(split: ScannedSplit) -> Verdicts:
         relabel = split.ids_by_text is not None and all(
             row.text and row.text in split.ids_by_text for row in rows.values()
         )
-        message, fix = (f"{what} in {COUNT}.", _renumber(leading)) if what else _too_high(hit)
+        message, fix = (f"{COUNT} {HAVE} {what}.", _renumber(leading)) if what else _too_high(hit)
         compact = (
             not (what and relabel) and fault != "class.negative" and _may_compact(split.context)
         )
         yield Violation(
             message=message,
-            fix=fix + (" Or close the gaps between the ids." if compact and not what else ""),
+            fix=fix + (" Or renumber the ids without gaps." if compact and not what else ""),
             count=boxes_in(rows.values()),
             unit="box",
             reactions=split.reactions(fault, hit.get),
@@ -104,8 +105,8 @@ def class_id_out_of_range(split: ScannedSplit) -> Verdicts:
             records=records_of(rows.values()),
             otherwise=split.context.severity_if_harmless,
             repair=("--relabel",) if what and relabel else ("--compact-ids",) if compact else None,
-            loses="The old ids go, so give every split to this one command, and use the label map "
-            "that it writes."
+            loses="This command replaces the old ids, so pass all splits to it in one run, and "
+            "use the label map that it writes."
             if compact
             else "",
         )
@@ -115,9 +116,9 @@ def class_id_out_of_range(split: ScannedSplit) -> Verdicts:
 def _renumber(view: TrainerView) -> str:
     if takes_tfds_ids(view) and view.trainer.first_class_id:
         return (
-            "TFDS counts classes from 0, and Model Garden's decoder passes them on. Add 1 to "
-            "groundtruth_classes in tfds_detection_decoders.py, and keep num_classes above the "
-            "highest id that results."
+            "TFDS counts classes from 0, and Model Garden's decoder uses these ids unchanged. Add "
+            "1 to groundtruth_classes in tfds_detection_decoders.py, and keep num_classes above "
+            "the highest resulting id."
         )
     return f"Number the classes from {view.trainer.first_class_id}."
 
@@ -128,9 +129,10 @@ def _not_coco_ids(view: TrainerView) -> Verdicts:
         highest = max(row.id or 0 for other in split.context.splits for row in other.classes)
         ids = sorted({row.id or 0 for row in rows})
         yield Violation(
-            message=f"A class id that is not one of COCO's 80 in {COUNT}, while coco91_to_80 is on "
-            f"({printable(setting.where)}): {listed(map(str, ids))}.",
-            fix="Unless the classes are COCO's, set coco91_to_80: false under "
+            message=f"{COUNT} {HAVE} a class id that is not one of the 80 COCO ids, but "
+            f"coco91_to_80 is enabled ({printable(setting.where)}). The affected ids are: "
+            f"{listed(map(str, ids))}.",
+            fix="If your classes are not the COCO classes, set coco91_to_80: false under "
             "decoder.simple_decoder in train_data and validation_data. Ids then count from 0, so "
             f"num_classes must be at least {max(highest, 0) + 1}.",
             count=boxes_in(rows),
@@ -142,7 +144,7 @@ def _not_coco_ids(view: TrainerView) -> Verdicts:
 
 
 def _may_compact(context: Context) -> bool:
-    """Whether the ids are right but for where they start, or for their gaps."""
+    """Return whether the ids are correct except for their starting value or their gaps."""
     rows = [row for split in context.splits for row in split.classes]
     ids = {row.id for row in rows if row.id is not None}
     named = [row for row in rows if row.text and row.id is not None]
@@ -152,10 +154,10 @@ def _may_compact(context: Context) -> bool:
     views = [view for split in context.splits for view in split.views]
     if any(view.trainer.first_class_id != 1 for view in views):
         return False
-    # With one class more than there should be, 0 is what the converter gave to unknown names.
+    # If there is one class too many, the converter probably gave id 0 to unknown names.
     fitting = all(
         len(ids) + view.trainer.background_in_num_classes <= view.num_classes.value
-        # Then it is the background that num_classes forgets.
+        # If the highest id equals num_classes, the user only forgot to count the background.
         and (0 in ids or max(ids, default=0) != view.num_classes.value)
         for view in views
         if view.num_classes
@@ -181,17 +183,19 @@ def _too_high(hit: dict[TrainerView, list[ClassTally]]) -> tuple[str, str]:
     setting = view.num_classes
     assert setting is not None
     garden = [
-        f" Model Garden counts the background too, so it needs {n}."
+        f" Model Garden also counts the background as a class, so it needs {n}."
         for other, n in needed.items()
         if other.trainer.background_in_num_classes
     ]
     if maps_coco_ids(view):
-        garden.append(" With coco91_to_80, a class is its place among COCO's 80.")
+        garden.append(
+            " With coco91_to_80, each id is replaced by its position among the 80 COCO ids."
+        )
     elif view.trainer.first_class_id == 0:
         garden.append(" YOLO counts classes from 0.")
     return (
-        f"A class id too high for num_classes {setting.value} "
-        f"({printable(setting.where)}) in {COUNT}.",
+        f"{COUNT} {HAVE} a class id that is too high for num_classes {setting.value} "
+        f"({printable(setting.where)}).",
         f"Set num_classes to {needed[view]}.{''.join(garden)}",
     )
 
@@ -203,8 +207,8 @@ def _image_classes(split: ScannedSplit) -> Verdicts:
     reactions = split.reactions("image-class.invalid", invalid) if split.is_native else {}
     for view in (view for view in split.views if view.trainer.name in reactions):
         yield Violation(
-            message=f"An image/class/label below 1 or above num_classes in {COUNT}.",
-            fix="Number image-level classes like the boxes' classes, or leave the key out.",
+            message=f"{COUNT} {HAVE} an image/class/label below 1 or above num_classes.",
+            fix="Use the same ids for image-level classes as for box classes, or omit the key.",
             count=sum(row.tally.records for row in invalid(view)),
             reactions=reactions,
             examples=examples_of(invalid(view)),
@@ -215,7 +219,7 @@ def _image_classes(split: ScannedSplit) -> Verdicts:
 def _grouped(
     rows: list[ClassTally], by: Callable[[ClassTally], object], of: Callable[[ClassTally], object]
 ) -> list[list[ClassTally]]:
-    """The groups of rows that agree in `by` and differ in `of`."""
+    """Return the groups of rows that have the same `by` value but different `of` values."""
     groups = defaultdict(list)
     for row in rows:
         groups[by(row)].append(row)
@@ -225,11 +229,12 @@ def _grouped(
 @rule(
     "class-id-conflict",
     group=Group.CLASS_IDS,
-    finds="One class text with several ids, one id with several texts, or stored ids that differ "
-    "from the label map's.",
-    why="The Object Detection API goes by the text and the others by the id, so the same records "
-    "train different classes. Converters that number classes as they meet them cause this.",
-    fix="`fastscan fix --relabel --label-map FILE` takes every id from the map.",
+    finds="One class name has several ids, one id has several class names, or the stored ids "
+    "differ from the ids in the label map.",
+    why="The Object Detection API uses the class name and the other trainers use the id, so they "
+    "learn different classes from the same records. The usual cause is a converter that numbers "
+    "classes in the order in which it finds them.",
+    fix="Run `fastscan fix --relabel --label-map FILE` to take every id from the label map.",
     needs=[needs.LABEL_MAP],
 )
 def class_id_conflict(context: Context) -> Verdicts:
@@ -240,7 +245,7 @@ def class_id_conflict(context: Context) -> Verdicts:
         row for split in context.splits for row in split.classes if row.id is not None and row.text
     ]
     repair = ("--relabel",) if table else None
-    fix = "Take every id from one label map."
+    fix = "Use one label map to assign all class ids."
     split_up = _grouped(rows, lambda row: row.text, lambda row: row.id)
     if split_up:
         clauses = (
@@ -250,7 +255,10 @@ def class_id_conflict(context: Context) -> Verdicts:
         )
         hit = [row for group in split_up for row in group]
         reactions = first.reactions("class.split", lambda view: not view.reads_text)
-        message = f"One class text with several ids in {COUNT}: {'; '.join(clauses)}."
+        message = (
+            f"{COUNT} {HAVE} a class name that is stored with more than one id: "
+            f"{'; '.join(clauses)}."
+        )
         yield Violation(
             message=message,
             fix=fix,
@@ -267,11 +275,12 @@ def class_id_conflict(context: Context) -> Verdicts:
     if table:
         if hit := [row for row in rows if table.get(row.text or "", row.id) != row.id]:
             texts = dict.fromkeys(
-                f"{quoted(row.text or '')} is {row.id}, and {table[row.text or '']} in the map"
+                f"{quoted(row.text or '')} has id {row.id} in the records but "
+                f"{table[row.text or '']} in the label map"
                 for row in hit
             )
             message = (
-                f"A stored id that differs from the label map's in {COUNT}: "
+                f"{COUNT} {HAVE} a class id that differs from the label map: "
                 f"{'; '.join(list(texts)[:NAMED])}."
             )
             yield Violation(
@@ -287,11 +296,15 @@ def class_id_conflict(context: Context) -> Verdicts:
             )
     elif merged := _grouped(rows, lambda row: row.id, lambda row: row.text):
         clauses = (
-            f"id {group[0].id} is {listed(dict.fromkeys(quoted(row.text or '') for row in group))}"
+            f"id {group[0].id} is used for "
+            f"{listed(dict.fromkeys(quoted(row.text or '') for row in group))}"
             for group in merged[:NAMED]
         )
         hit = [row for group in merged for row in group]
-        message = f"One class id with several texts in {COUNT}: {'; '.join(clauses)}."
+        message = (
+            f"{COUNT} {HAVE} a class id that is stored with more than one class name: "
+            f"{'; '.join(clauses)}."
+        )
         yield Violation(
             message=message,
             fix=fix,

@@ -1,4 +1,4 @@
-"""Classes that the label map lacks, or that one of the splits does."""
+"""Rules about classes that are missing from the label map or from a split."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from fastscan._check.rules.classes.rows import (
     range_fault,
     records_of,
 )
-from fastscan._check.violation import COUNT, Unchecked, Verdicts, Violation
+from fastscan._check.violation import COUNT, HAVE, Unchecked, Verdicts, Violation
 from fastscan._formats.labels.model import LabelItem, LabelMap, ListedName
 from fastscan._nearest import NearNames
 from fastscan._scan.tally import ClassTally
@@ -43,11 +43,11 @@ class _Suggester:
     def nearest(
         self, text: str, class_id: int | None
     ) -> tuple[LabelItem | ListedName | None, bool]:
-        """The item most like a text, and whether spelling or the id shows that it is meant."""
+        """Return the most similar item, and whether its spelling or id confirms the match."""
         folded, items = text.strip().casefold()[:100], self._items
         close = self._near.nearest(folded)
         if self._listed:
-            # Without ids, only the spelling can show it.
+            # Without ids, only the spelling can confirm the match.
             return (None, False) if close is None else (self._listed[close], close == folded)
         if close is not None:
             # 'car' is much like 'cat', so only a difference of case or spaces outweighs another id.
@@ -61,12 +61,14 @@ class _Suggester:
 @rule(
     "class-not-in-label-map",
     group=Group.CLASSES,
-    finds="A class text that the label map lacks, byte for byte, or an id that it lacks.",
-    why="Given a label map, the Object Detection API ignores the stored ids and turns an unknown "
-    "text into -1. The legacy trainer then diverges to a NaN loss, and `model_main` drops those "
-    "boxes without a word.",
-    fix="Spell the name alike in both, by editing the map or with `fastscan fix --rename`. Do not "
-    "map unknown names to 0: the error goes, and so do the objects.",
+    finds="A class name or class id in the records is not in the label map. Names must match byte "
+    "for byte.",
+    why="When it has a label map, the Object Detection API ignores the stored ids and gives an "
+    "unknown class name the id -1. The legacy trainer then diverges to a NaN loss, and "
+    "`model_main` silently drops those boxes.",
+    fix="Use the same spelling in the records and the label map: edit the label map, or run "
+    "`fastscan fix --rename`. Do not map unknown names to 0. That removes the error message, but "
+    "it also removes the objects from training.",
     symptoms=[
         *nan_loss(0),
         "Received a label value of -1",
@@ -83,20 +85,22 @@ class _Suggester:
 def class_not_in_label_map(context: Context) -> Verdicts:
     if any(split.classes and not _has_classes(split.label_map) for split in context.splits):
         yield Unchecked(
-            "no usable label map"
+            "there is no usable label map"
             if context.label_maps or may_have_ids(context)
-            else "no label map given; add --label-map FILE"
+            else "no label map was given; add --label-map FILE"
         )
     if not all(split.summary.has_every_class for split in context.splits):
         most = _core.MOST_CLASSES
-        yield Unchecked(f"there are over {most:,} classes, and only that many were judged", True)
+        yield Unchecked(
+            f"there are more than {most:,} classes, and only that many were checked", True
+        )
     for label_map in context.label_maps:
         splits = [split for split in context.splits if split.label_map is label_map]
         if not splits or not _has_classes(label_map):
             continue
         yield from _unknown_texts(splits, label_map)
         if label_map.names:
-            yield from _ids_beside_list(splits, label_map)
+            yield from _ids_without_names(splits, label_map)
         for split in splits if label_map.items else ():
             yield from _unknown_ids(split, label_map)
 
@@ -105,17 +109,19 @@ def _has_classes(label_map: LabelMap | None) -> bool:
     return bool(label_map and (label_map.items or label_map.names))
 
 
-def _ids_beside_list(splits: list[ScannedSplit], label_map: LabelMap) -> Verdicts:
-    """Boxes without a text cannot be looked up in a list without ids."""
+def _ids_without_names(splits: list[ScannedSplit], label_map: LabelMap) -> Verdicts:
+    """Report that boxes without class names cannot be compared with a list that has no ids."""
     rows = [row for split in splits for row in split.classes]
     if bare := [row for row in rows if row.text is None]:
         ids, names = len({row.id for row in bare}), len(label_map.names)
         surplus = (
-            f"; they have {ids:,} ids, and it has {counted(names, 'name')}" if ids > names else ""
+            f"; the boxes use {ids:,} ids, and the file has {counted(names, 'name')}"
+            if ids > names
+            else ""
         )
         yield Unchecked(
-            f"{printable(label_map.path)} gives no ids, so {counted(boxes_in(bare), 'box')} "
-            f"without a class text could not be compared with it{surplus}",
+            f"{printable(label_map.path)} contains no ids, so {counted(boxes_in(bare), 'box')} "
+            f"without a class name could not be compared with it{surplus}",
             partial=len(bare) < len(rows),
         )
 
@@ -149,19 +155,22 @@ def _unknown_texts(splits: list[ScannedSplit], label_map: LabelMap) -> Verdicts:
         item and any(is_near_spelling(text, spelling) for spelling in _spellings(item))
         for text, (item, _) in nearest.items()
     )
-    # Editing the map would orphan the boxes that spell the name as it does.
+    # Editing the map would break the boxes that already use the map's spelling.
     editable = edits and not used & set(meant.values()) and len(set(meant.values())) == len(texts)
     path = printable(label_map.path)
     if is_misread(label_map):
-        fix, meant = f"Mend {path} first: the trainer does not read it as it is meant.", {}
+        fix, meant = f"Correct {path} first, because the trainer does not read it as intended.", {}
     elif editable:
         fix = f"In {path}, change {listed(edits)}." + (
-            " Or rename it in the records." if misspelt else ""
+            " Or rename the class in the records." if misspelt else ""
         )
     else:
-        fix = f"If a class is new, add it to {path}. If it is misspelt, rename it in the records."
+        fix = (
+            f"If the class is new, add it to {path}. If its name is misspelt, rename it in the "
+            "records."
+        )
     pairs = [f"{text}={name}" for text, name in meant.items()]
-    # A value that starts with a dash would be taken for a flag.
+    # A value that starts with a dash would be parsed as a flag.
     renames = [
         word
         for pair in pairs
@@ -169,7 +178,8 @@ def _unknown_texts(splits: list[ScannedSplit], label_map: LabelMap) -> Verdicts:
     ]
     typable = not set("=\0") & set("".join(texts))
     yield Violation(
-        message=f"The class text of {COUNT} is not in {path}: {listed(clauses, total=len(texts))}.",
+        message=f"{COUNT} {HAVE} a class name that is not in {path}: "
+        f"{listed(clauses, total=len(texts))}.",
         fix=fix,
         count=sum(map(boxes_in, by_text.values())),
         unit="box",
@@ -189,7 +199,8 @@ def _unknown_ids(split: ScannedSplit, label_map: LabelMap) -> Verdicts:
     )
     if rows := [row for row in split.classes if row.text == "" and unnamed]:
         yield Violation(
-            message=f"An empty class text in {COUNT}, which {path} has no name for.",
+            message=f"{COUNT} {HAVE} an empty class name, and {path} has no item with an empty "
+            "name.",
             fix="Give these boxes a class, or remove them.",
             count=boxes_in(rows),
             unit="box",
@@ -206,9 +217,9 @@ def _unknown_ids(split: ScannedSplit, label_map: LabelMap) -> Verdicts:
     ]
     if rows := [row for row in rows if not any(range_fault(view, row) for view in split.views)]:
         yield Violation(
-            message=f"The class id of {COUNT} is not in {path}: "
+            message=f"{COUNT} {HAVE} a class id that is not in {path}: "
             f"{listed(str(row.id) for row in rows)}.",
-            fix=f"Add an item for each to {path}.",
+            fix=f"Add an item for each missing id to {path}.",
             count=boxes_in(rows),
             unit="box",
             reactions=split.reactions("class.id-not-in-map"),
@@ -221,9 +232,12 @@ def _unknown_ids(split: ScannedSplit, label_map: LabelMap) -> Verdicts:
 @rule(
     "class-missing-from-split",
     group=Group.CLASSES,
-    finds="A class that occurs in the training split and not in evaluation, or the reverse.",
-    why="It is either never scored or never learned, and drags down or hides in the mean AP.",
-    fix="Split the data so that every class is on both sides.",
+    finds="A class occurs in the training split but not in the evaluation split, or the other way "
+    "round.",
+    why="A class that occurs only in training is never evaluated, so the mean AP does not show "
+    "its errors. A class that occurs only in evaluation is never learned, so it lowers the mean "
+    "AP.",
+    fix="Split the data again so that every class occurs in both splits.",
     symptoms=[NO_GROUND_TRUTH, *no_score(2)],
     needs=[needs.EVAL],
     for_detection=True,
@@ -234,7 +248,7 @@ def class_missing_from_split(context: Context) -> Verdicts:
         for role in ("train", "eval")
     }
     if not context.of_role("eval"):
-        yield Unchecked("no evaluation split given; add --eval PATH")
+        yield Unchecked("no evaluation split was given; add --eval PATH")
     if not all(sides.values()):
         return
     by_text = all(row.text is not None for rows in sides.values() for row in rows)
@@ -252,9 +266,9 @@ def class_missing_from_split(context: Context) -> Verdicts:
         if rows := [row for row in sides[role] if identity(row) not in present]:
             names = dict.fromkeys(quoted(row.text) if row.text else f"id {row.id}" for row in rows)
             yield Violation(
-                message=f"{counted(len(names), 'class')} with {COUNT} in the {role} split and none "
-                f"in {other}: {listed(names)}.",
-                fix="Split the data so that every class is on both sides.",
+                message=f"The {role} split has {counted(len(names), 'class')} ({COUNT}) that the "
+                f"{other} split does not have: {listed(names)}.",
+                fix="Split the data again so that every class occurs in both splits.",
                 count=boxes_in(rows),
                 unit="box",
                 examples=examples_of(rows),

@@ -1,4 +1,4 @@
-"""Rules about names that mean one class and are taken for several."""
+"""Rules about class names that are spelt or numbered inconsistently."""
 
 from __future__ import annotations
 
@@ -13,36 +13,47 @@ from fastscan._check.analysis.spelling import as_seen, folded
 from fastscan._check.context import Context, ScannedSplit
 from fastscan._check.groups import Group
 from fastscan._check.rule import rule, zero_score
-from fastscan._check.violation import COUNT, Unchecked, Verdicts, Violation, example, file_example
+from fastscan._check.violation import (
+    COUNT,
+    HAVE,
+    Unchecked,
+    Verdicts,
+    Violation,
+    example,
+    file_example,
+)
 from fastscan._formats.labels.model import LabelMap
 from fastscan._scan.tally import ClassTally
 from fastscan._words import encoded, listed, printable, quoted
 
 _NAMED = 5
 # The core keeps only the start of a very long text, which `--rename` would not find.
-_SURELY_WHOLE = 1000
+_LONGEST_UNTRUNCATED = 1000
 
 
 @rule(
     "class-spelling",
     group=Group.CLASS_NAMES,
-    finds="Class texts that differ only in case, spaces, separators or Unicode form. Single "
-    "letters keep their case.",
-    why="Converters that collect the names they meet make a class of each spelling. The model "
-    "then has to tell apart what looks the same, and is marked wrong when it cannot.",
-    fix="Keep one spelling, with `fastscan fix --rename`. Where a label map gives visibly "
-    "different spellings their own ids, that may be meant, and is only a note.",
+    finds="Class names differ only in upper or lower case, spaces, separators or Unicode form. "
+    "Single letters such as 'A' and 'a' count as different classes.",
+    why="A converter that collects class names from the annotations creates one class for each "
+    "spelling. The model must then separate objects that look the same, and it is penalised when "
+    "it cannot.",
+    fix="Use `fastscan fix --rename` to keep one spelling. If the label map gives visibly "
+    "different spellings their own ids, this may be intentional, so the finding is only a note.",
     droppable=False,
 )
 def class_spelling(context: Context) -> Verdicts:
     if not all(split.summary.has_every_class for split in context.splits):
         most = _core.MOST_CLASSES
-        yield Unchecked(f"there are over {most:,} classes, and only that many were judged", True)
+        yield Unchecked(
+            f"there are more than {most:,} classes, and only that many were checked", True
+        )
     rows = [row for split in context.splits for row in split.classes if row.text]
     if mapped := next((split for split in context.splits if split.ids_by_text), None):
         yield from _spellings_in_map(mapped, rows)
         return
-    # A spelling that the list lacks has its own finding, whose cure is the list's spelling.
+    # Another rule reports a spelling that is not in the list, and suggests the list's spelling.
     if names := {item.name for label_map in context.label_maps for item in label_map.names}:
         known = set(map(folded, names))
         rows = [row for row in rows if row.text in names or folded(row.text or "") not in known]
@@ -51,7 +62,7 @@ def class_spelling(context: Context) -> Verdicts:
 
 
 def _renames(rows: list[ClassTally], name_of: Callable[[str], str]) -> dict[str, str]:
-    """From each odd spelling to the commonest of those that hide nothing."""
+    """Map each unusual spelling to the most common spelling without invisible characters."""
     seen = {row.text: as_seen(row.text) for row in rows if row.text}
     boxes: Counter[str] = Counter()
     for row in rows:
@@ -63,7 +74,11 @@ def _renames(rows: list[ClassTally], name_of: Callable[[str], str]) -> dict[str,
 
 
 def _spellings_in_map(split: ScannedSplit, rows: list[ClassTally]) -> Verdicts:
-    """A spelling that the map lacks has its own finding, and two with one id are one class."""
+    """Report spellings of one name that have different ids in the label map.
+
+    Another rule reports spellings that are not in the map. Spellings with the same id are already
+    one class.
+    """
     table = split.ids_by_text or {}
     rows = [row for row in rows if row.text in table]
 
@@ -73,13 +88,14 @@ def _spellings_in_map(split: ScannedSplit, rows: list[ClassTally]) -> Verdicts:
     if unseen := apart(_renames(rows, as_seen)):
         one_map = len(split.context.label_maps) == 1
         yield _spellings(rows, unseen)._replace(
-            fix="Keep one spelling, in the records and in the label map.",
+            fix="Use one spelling in both the records and the label map.",
             reactions=split.reactions("class.spellings"),
             repair=_flags(unseen, "--relabel") if one_map else None,
         )
     if visible := apart(_renames([row for row in rows if row.text not in unseen], folded)):
         yield _spellings(rows, visible)._replace(
-            fix="The label map gives each its own id. If that is not meant, keep one spelling.",
+            fix="The label map gives each spelling its own id. If that is not intentional, use "
+            "only one spelling.",
             otherwise="note",
         )
 
@@ -101,12 +117,12 @@ def _spellings_without_map(
     renumbering = ["--compact-ids"] if renumber else []
     repair = _flags(renames, *renumbering) if free or not renumber else None
     return _spellings(rows, renames)._replace(
-        fix="If they mean one class, keep one spelling.",
+        fix="If these names mean the same class, use only one spelling.",
         reactions=context.splits[0].reactions(
             "class.spellings", lambda view: renumber or (unnumbered and view.reads_text)
         ),
         repair=repair,
-        loses="The spellings become one class, and the classes get new ids."
+        loses="This command merges the spellings into one class and gives the classes new ids."
         if repair and renumber
         else "",
     )
@@ -119,11 +135,11 @@ def _is_function(pairs: Iterable[tuple[object, object]]) -> bool:
 
 def _flags(renames: Mapping[str, str], *more: str) -> tuple[str, ...] | None:
     texts = [*renames, *renames.values()]
-    if any(set(text) & set("=\0") or len(encoded(text)) > _SURELY_WHOLE for text in texts):
+    if any(set(text) & set("=\0") or len(encoded(text)) > _LONGEST_UNTRUNCATED for text in texts):
         return None
     words = []
     for old, new in renames.items():
-        # A value that starts with a dash would be taken for a flag.
+        # A value that starts with a dash would be parsed as a flag.
         words += [f"--rename={old}={new}"] if old[0] == "-" else ["--rename", f"{old}={new}"]
     return (*words, *more)
 
@@ -132,11 +148,13 @@ def _spellings(rows: list[ClassTally], renames: Mapping[str, str]) -> Violation:
     others = defaultdict(list)
     for old, new in renames.items():
         others[new].append(_spelt_out(old))
-    clauses = [f"{_spelt_out(new)} is also {listed(olds)}" for new, olds in others.items()]
+    clauses = [
+        f"{_spelt_out(new)} is also written as {listed(olds)}" for new, olds in others.items()
+    ]
     odd = [row for row in rows if row.text in renames]
     occurrences = [(nth, at, row) for row in odd for nth, at in enumerate(row.tally.occurrences)]
     return Violation(
-        message=f"Another spelling of a class in {COUNT}: {_first(clauses)}.",
+        message=f"{COUNT} {HAVE} a different spelling of a class name: {_first(clauses)}.",
         fix="",
         count=sum(row.tally.count for row in odd),
         unit="box",
@@ -150,7 +168,7 @@ def _spellings(rows: list[ClassTally], renames: Mapping[str, str]) -> Violation:
 
 
 def _spelt_out(text: str) -> str:
-    """With escapes, where it would print like its composed form."""
+    """Quote a name, with escapes if it would look the same as its composed Unicode form."""
     return quoted(text if unicodedata.is_normalized("NFC", text) else ascii(text)[1:-1])
 
 
@@ -163,11 +181,12 @@ def _first(clauses: list[str]) -> str:
 @rule(
     "label-map-conflict",
     group=Group.CLASS_NAMES,
-    finds="Label maps for training and for evaluation that give one name different ids, or one id "
-    "different names.",
-    why="Each reader turns class texts into ids with its own map. The model learns a class under "
-    "one id, and is scored against the boxes that have this id in the other map.",
-    fix="Name the same label map in every reader.",
+    finds="The training and evaluation label maps give different ids to the same name, or "
+    "different names to the same id.",
+    why="Each input reader converts class names to ids with its own label map. The model learns a "
+    "class under one id, and is then evaluated against the boxes of whichever class has that id "
+    "in the other label map.",
+    fix="Use the same label map in every input reader.",
     symptoms=zero_score(1),
     needs=[needs.CONFIG],
     droppable=False,
@@ -182,7 +201,7 @@ def label_map_conflict(context: Context) -> Verdicts:
                 continue
             elif any(view.reads_text for view in split.views):
                 yield Unchecked(
-                    "no usable label map"
+                    "there is no usable label map"
                     if context.config or context.label_maps
                     else "it depends on the settings; add --config FILE",
                     could_matter=bool(context.config or context.label_maps),
@@ -190,7 +209,10 @@ def label_map_conflict(context: Context) -> Verdicts:
 
 
 def _conflicts(split: ScannedSplit, train: LabelMap, scored: LabelMap) -> Verdicts:
-    """A class that only one map has is no conflict: evaluation may score a subset."""
+    """Report names and ids on which the two label maps disagree.
+
+    A class that is in only one map is not a conflict, because evaluation may score a subset.
+    """
     learned = {text: class_id for text, class_id in train.ids_by_text().items() if text}
     by_name = {folded(text): class_id for text, class_id in learned.items()}
     names = {item.id: item.name for item in train.items}
@@ -201,7 +223,9 @@ def _conflicts(split: ScannedSplit, train: LabelMap, scored: LabelMap) -> Verdic
             by_name[name] for name in map(folded, texts) if name in by_name
         ]
         if ids and item.id not in ids:
-            moved[item] = f"{quoted(item.name)} is {ids[0]} in training and {item.id} in evaluation"
+            moved[item] = (
+                f"{quoted(item.name)} has id {ids[0]} in training but id {item.id} in evaluation"
+            )
         elif not ids and item.id in names:
             renamed[item] = (
                 f"id {item.id} is {quoted(names[item.id])} in training and {quoted(item.name)} in "
@@ -214,9 +238,9 @@ def _conflicts(split: ScannedSplit, train: LabelMap, scored: LabelMap) -> Verdic
     yield Violation(
         message=f"{printable(scored.path)} disagrees with {printable(train.path)}: "
         f"{_first(list(clauses.values()))}.",
-        fix=f"Name {printable(train.path)} in the evaluation reader too."
+        fix=f"Use {printable(train.path)} in the evaluation input reader too."
         + (
-            " Records without class texts must be numbered by it."
+            " Records without class names must use the ids from that label map."
             if any(row.text is None for row in split.classes)
             else ""
         ),

@@ -1,4 +1,4 @@
-"""What the rules about classes share: sums and examples over the rows of a class table."""
+"""Helpers for the class rules: totals and examples over the rows of a class table."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from fastscan._words import quoted
 
 NAMED = 5
 NO_GROUND_TRUTH = "no ground truth examples"
-# Of COCO's ids from 1 to 90, the 80 that have objects, each with its place among them.
+# COCO uses 80 of the ids from 1 to 90. `_COCO_80` maps each to its position among them.
 _UNUSED_IN_COCO = (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)
 _COCO_80 = {
     class_id: n for n, class_id in enumerate(sorted({*range(1, 91)} - {*_UNUSED_IN_COCO}), 1)
@@ -32,7 +32,7 @@ def boxes_in(rows: Iterable[ClassTally]) -> int:
 
 
 def examples_of(rows: Iterable[ClassTally]) -> list[Example]:
-    """The first of each class, then the second of each, so that a few examples show them all."""
+    """Return examples that alternate between the classes, so that the first few cover them all."""
     found = [
         (nth, example(at, label_of(row)))
         for row in rows
@@ -46,7 +46,7 @@ def records_of(rows: Iterable[ClassTally]) -> list[Tally]:
 
 
 def takes_tfds_ids(view: TrainerView) -> bool:
-    """Whether the trainer's own TFDS decoder reads the records. It adds nothing to their ids."""
+    """Return whether the trainer's TFDS decoder reads the records, with their ids unchanged."""
     split, layout = view.split, view.split.summary.layout
     is_tfds = layout is not None and layout.name == "tfds"
     return is_tfds and view.trainer.reads_tfds and split.context.knowledge != "nothing"
@@ -57,7 +57,7 @@ def maps_coco_ids(view: TrainerView) -> bool:
 
 
 def trained_id(view: TrainerView, row: ClassTally) -> int | None:
-    """The class that a trainer ends up with, counted from 1, if that can be known."""
+    """Return the class id that the trainer will use, counted from 1, or None if it is unknown."""
     split, layout = view.split, view.split.summary.layout
     if maps_coco_ids(view):
         return _COCO_80.get(row.id or 0)
