@@ -1,4 +1,4 @@
-"""Has the core write images with annotations, and puts its faults into words."""
+"""Exports images with annotations through the core, and describes the problems that it finds."""
 
 from __future__ import annotations
 
@@ -16,41 +16,46 @@ from fastscan._scan.tally import text
 from fastscan._words import quoted, valid
 
 _FAULTS = {
-    "not-example": "the record is not an Example, and is left out",
-    "no-image": "the record has no image, and is left out",
-    "not-an-image": "the record's image is in no known format or has no size, and is left out",
-    "several-images": "the record has several images, and is left out",
-    "broken-image": "the image is cut off or broken, and is copied as it is",
-    "uneven-lists": "the lists of corners and classes differ in length, so the record is left out",
-    "unreadable-boxes": "the corners are not floats, so the record is left out",
-    "impossible-box": "box {index} ({corners}) {why}, and is left out",
-    "unreadable-mask": "mask {index} cannot be decoded, so its box is written without it",
-    "uneven-extra": "the length of {key} does not fit the boxes, which are written without it",
+    "not-example": "the record was skipped, because it is not an Example",
+    "no-image": "the record was skipped, because it has no image",
+    "not-an-image": (
+        "the record was skipped, because its image has an unknown format or no readable size"
+    ),
+    "several-images": "the record was skipped, because it has several images",
+    "broken-image": "the image is truncated or corrupt, and was copied unchanged",
+    "uneven-lists": (
+        "the record was skipped, because its lists of box coordinates and classes have "
+        "different lengths"
+    ),
+    "unreadable-boxes": "the record was skipped, because its box coordinates are not floats",
+    "impossible-box": "box {index} ({corners}) was skipped, because it {why}",
+    "unreadable-mask": "mask {index} cannot be decoded, so its box was written without a mask",
+    "uneven-extra": "{key} was not written, because its length does not match the number of boxes",
 }
 _WHY = {
-    "not-finite": "is not finite",
-    "inverted": "ends before it starts",
-    "outside": "lies outside its image",
+    "not-finite": "has a coordinate that is NaN or infinite",
+    "inverted": "has xmin > xmax or ymin > ymax",
+    "outside": "is partly or completely outside the image",
     "empty": "has no area",
 }
 
 
 class Exported(Frozen):
     splits: list[tuple[int, int]]
-    """The images and boxes of each."""
+    """The number of images and boxes in each split."""
     without_boxes: int
     classes: tuple[ConvertedClass, ...]
     problems: tuple[Problem, ...]
     problem_count: int
     remarks: dict[str, int]
-    """By the name of the core's `CountedNote`."""
+    """The count of each note, by the name that the core gives it."""
     unwritten_keys: list[str]
 
 
 def export(
     scanner: Scanner, inputs: list[Input], plan: Mapping[str, object], root: str
 ) -> Exported:
-    """`plan` is the core's `export::Plan`."""
+    """Write the images and annotations below `root`. `plan` is the core's `export::Plan`."""
     _, settings = scanner.settings_for(inputs)
     done = scanner.watched(
         "Writing",

@@ -1,4 +1,4 @@
-"""The core's instructions for writing a copy. It reads these attributes."""
+"""The instructions for writing a copy. The core reads the attributes of these classes."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Group(Frozen):
     inputs: list[int]
     outputs: list[Output]
     carved: bool = False
-    """It takes the records that were carved from its inputs, and another takes the rest."""
+    """Whether this group receives the records that are split off for validation."""
 
 
 class Edits(Frozen):
@@ -49,7 +49,7 @@ class Edits(Frozen):
     dropped_ids: list[int]
     renumber: bool
     reading: str
-    """As JSON."""
+    """The box format from `--boxes-as`, as JSON."""
     hold_boxes: bool
     no_repair: bool
     subset: _core.Subset | None
@@ -85,7 +85,7 @@ class SkippedChange(Frozen):
     records: int
     first: Location
     doubt: str
-    """The name of the core's `Doubt` about the first."""
+    """The name of the core's `SkipReason` for the first record."""
     key: str
 
 
@@ -98,7 +98,7 @@ class Rewritten(Frozen):
 
 
 def add_drops(drops: _core.Drops, reason: str, hits: Iterable[Hits], inputs: list[Input]) -> None:
-    """`inputs` are those of all splits, one split after another."""
+    """Mark the hits as dropped. `inputs` lists the inputs of all splits, in split order."""
     by_first_input: dict[Input, list[str]] = {}
     for hit in hits:
         by_first_input.setdefault(hit.inputs[0], []).append(hit.packed)
@@ -137,7 +137,7 @@ def choose(
 
 
 def previewed(scanner: Scanner, summary: Summary, edits: Edits, *, decode: bool) -> Summary:
-    """Of the records as the edits leave them, before any repair. This uses up `summary`."""
+    """Return a summary of the records after the edits and before repairs. Consumes `summary`."""
     inputs = summary.inputs
     _, settings = scanner.settings_for(
         inputs, statistics=True, observations=True, decode=decode, hits=True, examples=EXAMPLES

@@ -47,13 +47,16 @@ def read_subset(
     without: Path | None,
     drops: _core.Drops | None = None,
 ) -> Subset | None:
-    """What `only` names and `without` does not. The records that go are added to `drops`."""
+    """Return what `only` selects and `without` does not. Add removed records to `drops`."""
     given = {"only": only, "without": without}
     paths = {flag: os.fsdecode(path) for flag, path in given.items() if path is not None}
     if not paths:
         return None
     if any(found.is_pipe for found in inputs):
-        raise UsageError("with a selection the records are read twice, which a pipe does not allow")
+        raise UsageError(
+            "a selection cannot be used with a pipe, because the records must be read twice. "
+            "Save the data to a file first"
+        )
     selections = {flag: read_selection(path, inputs) for flag, path in paths.items()}
 
     def refusal(
@@ -85,7 +88,7 @@ def _refusal(path: str, line: int, cause: str) -> InputError:
 
 
 def write_selection(rows: Iterable[Sequence[Any]]) -> str:
-    """A row is a file's path, a record and, for a single box, an object."""
+    """Return a selection as CSV. Each row has a path, a record and optionally an object."""
     rows, cell = list(rows), cache(_file_cell)
     if not any(len(row) > 2 and row[2] is not None for row in rows):
         return "file,record\n" + "".join([f"{cell(row[0])},{row[1]}\n" for row in rows])
@@ -97,6 +100,6 @@ def write_selection(rows: Iterable[Sequence[Any]]) -> str:
 
 
 def _file_cell(path: str) -> str:
-    """With `./` in front, a name that looks like a formula is text, and still the same path."""
+    """Return a path as a CSV cell. A `./` prefix stops spreadsheets from reading a formula."""
     name = valid(f"./{path}" if re.match(r"""[=+\-@'"\s]|[\d.,]+$""", path) else path)
     return '"' + name.replace('"', '""') + '"' if re.search(r'[",;|\t\r\n]', name) else name

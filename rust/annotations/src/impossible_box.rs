@@ -6,7 +6,7 @@ use fastscan_core::layout::{Corners, OVERSHOOT};
 pub enum ImpossibleBox {
     NotFinite,
     Inverted,
-    /// It lies beside the image, or passes its edge by more than rounding explains.
+    /// The box is outside the image, or crosses its edge by more than a rounding error.
     Outside,
 }
 

@@ -63,7 +63,8 @@ impl<Position: Ord, Problem, Note: Ord> Log<Position, Problem, Note> {
         }
     }
 
-    /// In order of position. Problems that share a position stay in the order of their discovery.
+    /// Returns the problems sorted by position. Problems at the same position stay in the order in
+    /// which they were found.
     pub fn listed_problems(&mut self) -> &mut Vec<(Position, Problem)> {
         self.problems.sort_by(|one, other| one.0.cmp(&other.0));
         self.problems.truncate(PROBLEMS_LISTED);

@@ -1,6 +1,6 @@
 //! EXIF orientation: how the stored pixels of an image relate to the upright picture.
 
-/// To show the image upright, the axes are exchanged first, and then mirrored.
+/// To show the image upright, the axes are swapped first, and then mirrored.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Orientation {
     exchanges: bool,
@@ -16,7 +16,7 @@ impl Orientation {
         Self { exchanges: matches!(value, 5..=8), mirrors }
     }
 
-    /// The upright size from the stored one, or the reverse.
+    /// Converts the stored size to the upright size, or the reverse.
     pub fn size(self, size: (u32, u32)) -> (u32, u32) {
         self.exchanged(size.into()).into()
     }

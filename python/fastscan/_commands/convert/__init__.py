@@ -1,1 +1,1 @@
-"""`convert`: from a labelling tool's files to records, and back."""
+"""`convert` converts the files of a labelling tool to records, and back."""

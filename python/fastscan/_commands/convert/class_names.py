@@ -27,18 +27,19 @@ def is_names_file(path: str) -> bool:
 
 
 def read_names(path: str, encoding: str) -> list[str]:
-    """By their numbers. A number that has no name gets an empty one."""
+    """Return the class names, indexed by class number. A missing name is an empty string."""
     text = _core.read_text(path, encoding)
     classes = read_label_map(text.encode(), path)
     if not classes.readable or not (classes.names or classes.items):
-        cause = classes.problems[-1].cause if classes.problems else "it is empty"
+        cause = classes.problems[-1].cause if classes.problems else "the file is empty"
         raise InputError(printable(f"cannot read the class names in {path}: {cause}"))
     is_plain = classes.foreign and ending_of(path) in ("txt", "names", "labels")
     lines = [listed.line for listed in classes.names]
     if is_plain and (classes.items or len(set(lines)) < len(lines)):
         raise InputError(
-            f"the commas or numbers in {printable(path)} may be part of the class names. Write "
-            "the names in a data.yaml, and give that as another SOURCE"
+            f"cannot tell whether the commas or numbers in {printable(path)} are part of the "
+            "class names. Write the names in a data.yaml, and give that file as an additional "
+            "SOURCE"
         )
     by_number = {listed.number: listed.name for listed in classes.names}
     by_number |= {item.id: item.name for item in classes.items}
@@ -53,7 +54,7 @@ def read_names(path: str, encoding: str) -> list[str]:
 
 
 def names_files(folders: list[str], listings: list[Listing], encoding: str) -> dict[str, str]:
-    """For each folder of labels, the file of names that is in it or nearest above it."""
+    """Return the nearest class names file in or above each folder of labels."""
     candidates = {
         tuple(parts_of(listing.path)): found
         for listing in listings
@@ -85,7 +86,7 @@ def _may_name_classes(path: str) -> bool:
 
 
 def _in_manifest_above(root: str) -> list[str]:
-    """One split of a dataset may be converted by itself."""
+    """Find the data.yaml above `root`, for when one split of a dataset is converted alone."""
     if not os.path.isfile(path := os.path.join(above(root), "data.yaml")):
         return []
     manifest = read_manifest(path, "utf-8")
@@ -98,7 +99,7 @@ def _only_one(paths: list[str], encoding: str) -> str | None:
     distinct = list({tuple(read_names(path, encoding)): path for path in paths[::-1]}.values())
     if len(distinct) > 1:
         raise InputError(
-            f"{printable(distinct[0])} and {printable(distinct[1])} name the classes differently. "
-            "Give the one that is right as another SOURCE"
+            f"{printable(distinct[0])} and {printable(distinct[1])} contain different class "
+            "names. Give the correct file as an additional SOURCE"
         )
     return distinct[0] if distinct else None

@@ -1,4 +1,4 @@
-"""From records back to a labelling tool's files."""
+"""Converts records back to the files of a labelling tool."""
 
 from __future__ import annotations
 
@@ -21,29 +21,49 @@ from fastscan._scan.exporting import Exported, export
 from fastscan._scan.scanner import Scanner
 from fastscan._words import counted, encoded, listed, printable, quoted, valid
 
-# For each of the core's remarks: what it counts, and what to say.
+# For each of the core's notes: the noun that it counts, and its message.
 _REMARKS = {
-    "renamed": ("image", "{count} got another name, since the record's was taken or not safe."),
+    "renamed": (
+        "image",
+        "{count} got a new file name, because the name in the record was already used or was "
+        "not safe as a file name.",
+    ),
     "turned": (
         "photo",
-        "For {count} with an EXIF orientation, size and boxes are written in the upright frame, "
-        "as labelling tools show it.",
+        "For {count} with an EXIF orientation, the size and the boxes were written for the "
+        "upright photo, because labelling tools show photos upright.",
     ),
-    "in-pixels": ("record", "The boxes of {count} were read as pixels, which they plainly are."),
-    "clipped": ("box", "{count} reached a little past the image, and got clipped."),
-    "only-id": ("box", "{count} got an id for a class name; --label-map FILE gives names."),
+    "in-pixels": (
+        "record",
+        "The boxes of {count} were read as pixels, because the values are clearly not "
+        "normalised coordinates.",
+    ),
+    "clipped": ("box", "{count} extended slightly past the edge of the image, and got clipped."),
+    "only-id": (
+        "box",
+        "{count} had a class id but no class name, so the id was used as the name. Add "
+        "--label-map FILE to get class names.",
+    ),
     "no-class": ("box", "{count} had no class, and got the class 'object'."),
     "escaped-text": (
         "box",
-        "The class text of {count} was too long, or has bytes that {format} cannot hold, which are "
-        "written like \\xe9.",
+        "The class name of {count} was too long, or contains bytes that {format} cannot store. "
+        "Such bytes were written as escapes, such as \\xe9.",
     ),
-    "several-ids": ("class text", "{count} had several ids. Boxes of one text are one class."),
+    "several-ids": (
+        "class name",
+        "{count} had more than one class id. Boxes with the same class name were written as one "
+        "class.",
+    ),
     "contradicted-map": (
         "label map",
-        "The records contradict the label map beside them, so its names and ids are not used.",
+        "The label map next to the records was not used, because its names and ids contradict "
+        "the records.",
     ),
-    "scaled-mask": ("mask", "{count} had another size than the image, and got scaled to it."),
+    "scaled-mask": (
+        "mask",
+        "{count} had a different size from the image, and got scaled to the size of the image.",
+    ),
 }
 _LOSSES = {
     "lost-masks": ("mask", "COCO"),
@@ -98,9 +118,11 @@ def run(scanner: Scanner, options: ConvertOptions) -> Conversion:
     images = sum(images for images, _ in done.splits)
     notes = [*_notes(done, target.upper())]
     if not images:
-        notes.append("No record holds an image, so there is nothing to label.")
+        notes.append("No record contains an image, so there are no annotations to write.")
     elif target == "yolo" and "val" not in keys:
-        notes.append("No split is for validation. Ultralytics needs a 'val' in data.yaml to train.")
+        notes.append(
+            "There is no validation split. Ultralytics needs a 'val' entry in data.yaml to train."
+        )
     return Conversion(
         ok=images > 0 and not done.problems,
         dry_run=False,
@@ -128,7 +150,7 @@ def run(scanner: Scanner, options: ConvertOptions) -> Conversion:
 
 
 def named_splits(scanner: Scanner, inputs: list[Input]) -> dict[str, SplitInputs]:
-    """Each split, by a name that is safe for a file or a folder."""
+    """Return each split under a name that is safe for a file or a folder."""
     splits = splits_of(scanner.finder, inputs)
     if len(splits) == 1:
         splits = [splits[0]._replace(label=lone_label(inputs))]
@@ -136,7 +158,7 @@ def named_splits(scanner: Scanner, inputs: list[Input]) -> dict[str, SplitInputs
 
 
 def _folders(splits: list[SplitInputs]) -> list[str]:
-    """A split's label can come from a dataset's own description, so it is not trusted."""
+    """Return a safe folder name for each split. Labels can come from untrusted dataset files."""
     folders: dict[str, str] = {}
     for split in splits:
         name = re.sub(r"[^\w-]", "_", split.label, flags=re.ASCII)[:_FOLDER_CHARACTERS]
@@ -151,7 +173,7 @@ def _yolo_key(split: SplitInputs) -> str:
 
 
 def _splits_are_plain(target: str, folders: list[str], keys: list[str]) -> bool:
-    """Whether the format's own files tell each split and its name."""
+    """Return whether each split and its name can be recovered from the format's own files."""
     if target == "yolo":
         return folders == keys
     return any(Split(label=folder).kind for folder in folders)
@@ -160,7 +182,11 @@ def _splits_are_plain(target: str, folders: list[str], keys: list[str]) -> bool:
 def _class_names(
     scanner: Scanner, inputs: list[Input], label_map: LabelMap | None, *, is_given: bool
 ) -> dict[str, object]:
-    """Each folder of TFDS shards has its own names, which outrank a map that only lies nearby."""
+    """Return the class names for the core.
+
+    Each folder of TFDS shards has its own names. They take priority over a label map that was only
+    found nearby.
+    """
     names, tables = Names(scanner.finder, label_map if is_given else None), list[dict[int, str]]()
     table_of_folder: dict[str, int] = {}
     for found in inputs:
@@ -204,7 +230,10 @@ def _notes(done: Exported, target: str) -> Iterator[str]:
             noun, note = _REMARKS[remark]
             yield note.format(count=counted(count, noun), format=target)
     for holder, things in lost.items():
-        yield f"{target} cannot hold the records' {listed(things)}. --to {holder.lower()} can."
+        yield (
+            f"The records contain {listed(things)}, which {target} cannot store. Use --to "
+            f"{holder.lower()} to keep this information."
+        )
     if done.unwritten_keys:
         keys = listed(map(quoted, done.unwritten_keys))
-        yield f"The values of these keys are not written: {keys}."
+        yield f"The values of these keys were not written: {keys}."

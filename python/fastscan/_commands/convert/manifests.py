@@ -50,7 +50,10 @@ class Manifest(NamedTuple):
 
 
 def manifest_among(listings: list[Listing], encoding: str) -> Manifest | None:
-    """The one that is nearest to the top. Below the top, one whose data is absent is a sample."""
+    """Return the manifest that is nearest to the top folder.
+
+    A manifest in a subfolder whose data does not exist is only an example, and is ignored.
+    """
     found: dict[int, list[Manifest]] = {}
     for listing in listings:
         for path in listing.files(*MANIFEST_ENDINGS):
@@ -81,7 +84,10 @@ def _ultralytics(path: str, text: str) -> Manifest:
         problem = problems.gathered()[-1]
         raise InputError(printable(f"{problem.where}: {problem.cause}; {problem.fix}")) from None
     if not isinstance(settings, dict):
-        raise InputError(f"{printable(path)} has no keys such as names, train and val")
+        raise InputError(
+            f"{printable(path)} does not describe a dataset: it has no keys such as names, train "
+            "and val"
+        )
 
     def values(key: str) -> list[str]:
         node: Node = settings.get(key) or Node(None, None)
@@ -119,7 +125,7 @@ def _darknet(path: str, text: str) -> Manifest:
             )
         elif key == "names" and not (names := _follow(value, home) or _follow(value, above(home))):
             raise InputError(
-                printable(f"{path}:{line}: there is no file of class names at {value}")
+                printable(f"{path}:{line}: the class names file {value} was not found")
             )
     # Darknet runs in the folder above `data` or `cfg`, and its paths start there.
     inside = all(
@@ -131,7 +137,7 @@ def _darknet(path: str, text: str) -> Manifest:
 
 
 def _follow(written: str, base: str) -> str | None:
-    """Where a path leads from `base`, also if it starts with the folders of another machine."""
+    """Resolve a path from `base`, even if it starts with the folders of another machine."""
     parts = written.replace("\\", "/").rstrip("/").split("/")
     is_foreign = parts[0] in ("", "~") or parts[0].endswith(":")
     # Roboflow starts with `..` or with the dataset's own name, and Darknet's tools with `data`.
@@ -149,7 +155,7 @@ def _follow(written: str, base: str) -> str | None:
 
 
 def _unambiguous(entries: list[Entry]) -> list[Entry]:
-    """Two paths from another machine that differ only in their stale part cannot both be here."""
+    """Mark entries as missing if different written paths resolve to the same local path."""
     written: dict[str | None, set[str]] = {}
     for entry in entries:
         written.setdefault(entry.path, set()).add(os.path.normpath(entry.written))
@@ -194,7 +200,7 @@ def _one_for_each_split(paths: list[str]) -> dict[str, str]:
 
 
 def export_notes(folders: list[str]) -> dict[str, Any]:
-    """What `convert --to` has declared about the dataset in one of these folders, or above it."""
+    """Return what `convert --to` recorded about the dataset in or above these folders."""
     for folder in (*folders, *map(above, folders)):
         if data := small_file(path := os.path.join(folder, EXPORT_NOTES)):
             try:
@@ -205,6 +211,6 @@ def export_notes(folders: list[str]) -> dict[str, Any]:
                 }
             except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
                 raise InputError(
-                    f"{printable(path)} is not as convert wrote it; remove it"
+                    f"{printable(path)} is not in the format that convert writes. Remove the file"
                 ) from None
     return {"upright": False, "splits": []}

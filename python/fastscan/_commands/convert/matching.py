@@ -1,4 +1,4 @@
-"""Has the core pair annotations with images, and chooses between the plans of a source."""
+"""Matches annotations to images in the core, and chooses between the plans of a source."""
 
 from __future__ import annotations
 
@@ -34,16 +34,16 @@ def match(scanner: Scanner, source: Source, options: ConvertOptions) -> MatchedP
             return _core.Matched(plan, settings, threads=scanner.threads, progress=tick)
 
     with scanner.task("Looking for annotations"):
-        plan, *rivals = source.plans()
+        plan, *other_plans = source.plans()
     matched = matched_for(plan)
     problems: list[Problem] = []
-    for rival in rivals:
+    for other in other_plans:
         try:
-            theirs = matched_for(rival)
+            theirs = matched_for(other)
         except InputError:
-            # Nobody can tell which images it labels.
-            raise _two_formats(plan, rival) from None
-        problems += _passed_over(plan, matched, rival, theirs)
+            # The other format cannot be read, so it may label the same images.
+            raise _two_formats(plan, other) from None
+        problems += _skipped_format(plan, matched, other, theirs)
     # Only now is it known whether a folder such as `train` is named after a class.
     paths = {folder_of(file.path) for file in plan.files} | {own.path for own in plan.folders}
     names = {part for path in paths for part in parts_of(path)}
@@ -64,7 +64,7 @@ def match(scanner: Scanner, source: Source, options: ConvertOptions) -> MatchedP
 
 
 def _refuse_copied_folders(plan: Plan, matched: _core.Matched) -> None:
-    """A backup, such as `old/train` beside `train`, would add its images with their old boxes."""
+    """Reject a backup such as `old/train`, which would add its images again with old boxes."""
     if plan.manifest or plan.lists:
         return
     by_parts = {tuple(parts_of(folder.path)): folder for folder in plan.folders}
@@ -84,7 +84,8 @@ def _refuse_copied_folders(plan: Plan, matched: _core.Matched) -> None:
             if are_used and filecmp.cmp(one, other, shallow=False):
                 raise InputError(
                     f"{printable(other)} is a copy of {printable(one)}, and both are labelled. "
-                    "Move the copy out of the dataset, or give only the right annotations as SOURCE"
+                    "Move the copy out of the dataset, or give only the correct annotations as "
+                    "SOURCE"
                 )
 
 
@@ -97,7 +98,7 @@ def _settings(plan: Plan, source: Source, options: ConvertOptions) -> str:
     words = {word: label_in(word) for stem in KINDS for word in (stem, f"mini{stem}")}
     labels = of_files | {folder.split for folder in plan.folders} | set(words.values())
     kinds = {label: own for label in labels if (own := Split(label=label).kinds)}
-    # Ultralytics shows and trains on a photo as its EXIF orientation turns it.
+    # Ultralytics shows and trains on a photo after rotating it by its EXIF orientation.
     is_upright = source.declared["upright"] or (plan.manifest or "").endswith((".yaml", ".yml"))
     settings = {
         "has_given_images": options.images is not None,
@@ -119,22 +120,24 @@ def _two_formats(*plans: Plan) -> InputError:
         f"{plan.format} annotations, such as {(plan.files or plan.lists)[0].path}" for plan in plans
     )
     flags = " or ".join(f"--from {plan.format}" for plan in plans)
-    return InputError(printable(f"the source has {', and '.join(both)}. Choose with {flags}"))
+    return InputError(
+        printable(f"the source contains {', and '.join(both)}. Choose one format with {flags}")
+    )
 
 
-def _passed_over(
-    plan: Plan, matched: _core.Matched, rival: Plan, theirs: _core.Matched
+def _skipped_format(
+    plan: Plan, matched: _core.Matched, other: Plan, theirs: _core.Matched
 ) -> Iterator[Problem]:
-    """Stops if two formats label one image. Otherwise the second one's images are skipped."""
+    """Raise if two formats label one image. Otherwise report the second format as skipped."""
     own, others = (set(map(os.path.abspath, one.image_paths())) for one in (matched, theirs))
-    first = (rival.files or rival.lists)[0].path
+    first = (other.files or other.lists)[0].path
     if own & others:
-        raise _two_formats(plan, rival)
+        raise _two_formats(plan, other)
     if others:
         message = (
-            f"the {rival.format} annotations of {counted(len(others), 'other image')} were not "
-            f"read. Convert them with --from {rival.format}, or leave them out with --from "
-            f"{plan.format}"
+            f"the {other.format} annotations of {counted(len(others), 'other image')} were not "
+            f"read. Use --from {other.format} to convert them, or --from {plan.format} to ignore "
+            "them"
         )
         yield Problem(path=first, line=None, record=None, kind="other-format", message=message)
 
@@ -142,7 +145,7 @@ def _passed_over(
 def _left_out(
     source: Source, plan: Plan, matched: _core.Matched, encoding: str
 ) -> Iterator[LeftOut]:
-    """The annotations that lie in the source and are no part of the dataset."""
+    """Yield the annotations that are in the source but are not part of the dataset."""
     folders = set(map(os.path.abspath, matched.annotation_folders()))
     files = {file.path for file in plan.files}
     predictions = {listing.path for listing in source.listings if listing.is_predictions}
@@ -158,13 +161,14 @@ def _left_out(
         )
         for path in dict.fromkeys(paths if is_table else map(folder_of, paths)):
             if (folder_of(path) if is_table else path) in predictions:
-                reason = f"{PREDICTIONS} holds a detector's output"
+                reason = f"{PREDICTIONS} contains a detector's predictions, not labels"
             elif kind != plan.format:
-                reason = f"the format is {kind}"
+                reason = f"these annotations are in a different format ({kind})"
             elif is_table:
-                reason = "COCO's instances files are preferred"
+                reason = "COCO's instances files are used instead"
             else:
                 reason = (
-                    f"{plan.manifest or listed(own.path for own in plan.lists)} names other images"
+                    "these images are not listed in "
+                    f"{plan.manifest or listed(own.path for own in plan.lists)}"
                 )
             yield LeftOut(path=path, reason=reason)

@@ -1,4 +1,4 @@
-"""Words what the core decided on the way, and why it skipped images."""
+"""Describes the decisions that the core made during a conversion, and why it skipped images."""
 
 from __future__ import annotations
 
@@ -23,47 +23,101 @@ SKIP_REASONS = {
     "unannotated": "not-annotated",
     "unlisted": "not-listed",
 }
-# For each of its other notes, what it counts and what is said of it.
+# For each of the core's other notes: the noun that it counts, and its message. `{count}` becomes
+# the count with its noun, and `{was}` and `{has}` agree with it.
 NOTES = {
-    "other-file": ("file", "Passed over, as XML of another kind"),
-    "title-rows": ("file", "The rows above the header were passed over"),
-    "fractions": ("file", "No coordinate is over 1, so they were read as fractions"),
+    "other-file": (
+        "XML file",
+        "{count} {was} skipped, because the content is not a Pascal VOC annotation.",
+    ),
+    "title-rows": ("file", "{count} {has} rows above the header. These rows were skipped."),
+    "fractions": (
+        "file",
+        "{count} {has} no coordinate above 1, so the boxes were read as normalised coordinates.",
+    ),
     "scores": (
         "box",
-        "Written without their extra value, which is a detector's confidence or a track id. Make "
-        "sure that these are labels and not predictions",
+        "{count} {has} an extra value, which is a detector's confidence or a track id. The "
+        "extra value was not written. Make sure that the files contain labels and not "
+        "predictions.",
     ),
-    "absent": ("row", "Not written, since a confidence of 0 says that the object is absent"),
-    "ignored": ("object", "Marked with ignore, and written as crowds, which trainers leave out"),
-    "same-name": ("class", "Categories that share a name were kept apart by adding their ids"),
-    "placeholder": ("class", "Left out of the label map, as an unused heading with the id 0"),
-    "unknown-split": ("row", "Their split is not train, val, test or the like, and was not used"),
-    "clipped": ("box", "Reached a little over the image's edge, and were clipped"),
-    "reencoded": ("image", "Stored as PNG, since the trainers cannot read the original"),
-    "unused-outlines": ("object", "Outlines were not written; --masks draws them as masks"),
-    "joined": ("image", "Several entries for one image were joined into one record"),
-    "repeated": ("annotation", "Another file gives these images the same objects, and was used"),
-    "other-images": ("image", "These images lie nearby, and are no part of the dataset"),
-    "background": ("image", "These images have no label file, and are written as background"),
+    "absent": (
+        "row",
+        "{count} {was} skipped, because a confidence of 0 means that the object is absent.",
+    ),
+    "ignored": (
+        "object",
+        "{count} {has} the ignore flag, and {was} written with the crowd flag. Trainers ignore "
+        "crowd objects.",
+    ),
+    "same-name": (
+        "class",
+        "{count} {has} the same name as another class. The category id was added to each name "
+        "to keep the classes separate.",
+    ),
+    "placeholder": (
+        "class",
+        "{count} {was} left out of the label map. An unused category with the id 0 is only a "
+        "placeholder.",
+    ),
+    "unknown-split": (
+        "row",
+        "{count} {has} a split name that is not train, val, test or similar. That name was "
+        "ignored.",
+    ),
+    "clipped": ("box", "{count} extended slightly past the edge of the image, and {was} clipped."),
+    "reencoded": (
+        "image",
+        "{count} {was} stored as PNG, because trainers cannot read the original format.",
+    ),
+    "unused-outlines": (
+        "object",
+        "{count} {has} a segmentation, which was not written. Add --masks to write "
+        "segmentations as masks.",
+    ),
+    "joined": (
+        "image",
+        "{count} {has} several entries in the annotations. The entries of each image were "
+        "merged into one record.",
+    ),
+    "repeated": (
+        "annotation",
+        "{count} {was} skipped, because another file has the same objects for the same image.",
+    ),
+    "other-images": (
+        "image",
+        "{count} {was} found nearby but not converted, because no annotation or image list "
+        "adds these files to the dataset.",
+    ),
+    "background": (
+        "image",
+        "{count} {has} no label file, and {was} written as background, without boxes.",
+    ),
     "turned": (
         "image",
-        "The boxes were drawn on the upright photo. Trainers ignore the EXIF orientation, so the "
-        "boxes were rotated to fit the stored pixels",
+        "{count} {has} an EXIF orientation, and the boxes were drawn on the upright photo. "
+        "Trainers ignore the EXIF orientation, so the boxes were rotated to fit the stored "
+        "pixels.",
     ),
     "not-turned": (
         "image",
-        "These photos have an EXIF orientation, and their boxes already fit the stored pixels",
+        "{count} {has} an EXIF orientation. The boxes already fit the stored pixels, so they "
+        "were not rotated.",
     ),
-    "resized": ("image", "These images were resized after labelling, so their boxes were scaled"),
+    "resized": (
+        "image",
+        "{count} {was} resized after labelling, so the boxes were scaled to the new size.",
+    ),
     "stale-size": (
         "image",
-        "The annotation states a wrong size. The boxes were read in the image's own pixels",
+        "{count} {has} a wrong size in the annotations. The boxes were read as pixels of the "
+        "real image.",
     ),
 }
 
 
 def notes_on(notes: dict[str, CountedNote], sources: list[str]) -> list[str]:
-    """The files of a lone source folder are named from there."""
+    """Return the notes as sentences. With one source folder, paths are relative to it."""
     root = os.path.join(os.path.normpath(sources[0]), "") if len(sources) == 1 else ""
     return [_note(*NOTES[name], notes[name], root) for name in NOTES if name in notes]
 
@@ -79,7 +133,9 @@ def skipped_images(notes: dict[str, CountedNote]) -> tuple[Skipped, ...]:
 def _note(unit: str, text: str, note: CountedNote, root: str) -> str:
     paths = (os.path.normpath(example) for example in dict.fromkeys(note["examples"]) if example)
     examples = [path.removeprefix(root) for path in paths][:2]
-    such_as = ", such as " if note["count"] > len(examples) else ", "
-    return (
-        f"{text}: {counted(note['count'], unit)}{such_as + listed(examples) if examples else ''}."
-    )
+    count = note["count"]
+    subject = counted(count, unit)
+    if examples:
+        subject += f" ({'such as ' if count > len(examples) else ''}{listed(examples)})"
+    was, has = ("was", "has") if count == 1 else ("were", "have")
+    return text.format(count=subject, was=was, has=has)

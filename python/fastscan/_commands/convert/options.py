@@ -14,7 +14,6 @@ from fastscan._results.frozen import Frozen
 from fastscan._scan.box_formats import BoxFormat
 from fastscan._words import printable, quoted
 
-# Where a folder holds several for different images, the first is read.
 RECORDS = "tfrecord"
 PARQUET = "parquet"
 LOG = "problems.txt"
@@ -41,7 +40,7 @@ class ConvertOptions(Frozen):
         return as_patterns(self.source)
 
     def box_format_of(self, split: str) -> dict[str, str | None] | None:
-        """Without a unit, the numbers have the one of their format."""
+        """Return a split's `--boxes-as` format. Without a unit, the format's default applies."""
         given = self.boxes_as.get(split) if isinstance(self.boxes_as, Mapping) else self.boxes_as
         if given is None:
             return None
@@ -62,7 +61,7 @@ class ConvertOptions(Frozen):
                 raise UsageError(f"{option} must be {' or '.join(choices)}")
         to, sources = None if self.to == RECORDS else self.to, self.sources
         if not sources:
-            raise UsageError("there is nothing to convert; give a file or a folder")
+            raise UsageError("there is nothing to convert. Give a file or a folder as SOURCE")
         if to:
             self._refuse_options_of_reading()
         else:
@@ -71,20 +70,28 @@ class ConvertOptions(Frozen):
 
     def _refuse_options_of_reading(self) -> None:
         if self.source_format in FORMATS or self.images is not None:
-            raise UsageError("--to reads records, so convert the annotations to records first")
+            raise UsageError(
+                "--to only converts from TFRecord files. Convert the annotations to records "
+                "first, and then run convert --to on those records"
+            )
         for option in ("dry_run", "encoding", "boxes_as", *CHOICES):
             if getattr(self, option) != getattr(ConvertOptions, option):
                 flag = f"--{option.replace('_', '-')}"
-                raise UsageError(f"{flag} is for reading annotations, and cannot be used with --to")
+                raise UsageError(
+                    f"{flag} only applies when reading annotations, so it cannot be used with --to"
+                )
 
     def _refuse_absent(self, sources: list[str]) -> None:
         if self.source_format == RECORDS:
-            raise UsageError("say with --to which format the records should be written in")
+            raise UsageError(
+                "the output format is missing. Add --to with the format to convert the records to"
+            )
         _core.decode_text(b"", self.encoding)  # It refuses an unknown encoding.
         for path in sources:
             if is_url(path):
                 raise UsageError(
-                    "annotations and images are read from local files; copy them first"
+                    "annotations and images can only be read from local files. Copy them to "
+                    "this machine first"
                 )
             if not os.path.exists(path):
                 raise InputError(f"no such file or folder: {printable(path)}")

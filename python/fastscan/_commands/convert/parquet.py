@@ -1,4 +1,4 @@
-"""From records to one Parquet file for each split."""
+"""Converts records to one Parquet file for each split."""
 
 from __future__ import annotations
 
@@ -29,8 +29,8 @@ def run(scanner: Scanner, options: ConvertOptions) -> Conversion:
     out, inputs = os.fsdecode(options.out), scanner.finder.find(options.source)
     if pipe := next((found.path for found in inputs if found.is_pipe), None):
         raise UsageError(
-            f"--to parquet reads its input twice, and {printable(pipe)} is a pipe. "
-            "Save it to a file first"
+            f"--to parquet reads its input twice, but {printable(pipe)} is a pipe. Save the data "
+            "to a file first"
         )
     splits = named_splits(scanner, inputs)
     names = [f"{name}.parquet" for name in splits]
@@ -63,7 +63,7 @@ def run(scanner: Scanner, options: ConvertOptions) -> Conversion:
         problem_count=0,
         problems=(),
         log=None,
-        notes=() if any(counts) else ("The input holds no records.",),
+        notes=() if any(counts) else ("The input contains no records.",),
         check=None,
     )
 

@@ -55,14 +55,14 @@ class Plan(Frozen):
     lists: list[PlannedFile]
     folders: list[ImageFolder]
     bases: list[str]
-    """The folders in which images are sought, and from which relative paths start."""
+    """The folders that are searched for images. Relative paths start from these folders."""
     manifest: str | None = None
     class_lists: tuple[list[str], ...] = ()
     keypoints: tuple[int, int] | None = None
     splits: list[PlannedSplit]
     class_source: str = "the annotations"
     problems: tuple[Problem, ...] = ()
-    """The splits that are declared and absent."""
+    """A problem for each split that is declared but does not exist."""
 
 
 class Source:
@@ -74,7 +74,10 @@ class Source:
         for path in map(os.path.normpath, options.sources):
             self._given[self._role_of(path)].append(path)
         if len(given := self._given["manifest"]) > 1:
-            raise InputError(f"{printable(listed(given))} each describe a dataset; give only one")
+            raise InputError(
+                f"{printable(listed(given))} each describe a dataset. Give only one of them as "
+                "SOURCE"
+            )
         self._manifest = manifests.read_manifest(given[0], self._encoding) if given else None
         searched = self._given["folder"]
         if not searched and not self._given["annotations"]:
@@ -87,7 +90,7 @@ class Source:
 
     @cached_property
     def listings(self) -> list[Listing]:
-        """The folders in which annotations are sought."""
+        """The folders that are searched for annotations."""
         return listings_below(self._searched)
 
     @cached_property
@@ -106,7 +109,7 @@ class Source:
         return listings_below(self._bases([])) if self._options.images else self.around
 
     def plans(self, classes: Collection[str] = ()) -> list[Plan]:
-        """One for each format that could be meant. Folders named after `classes` are no splits."""
+        """Return a plan for each possible format. Folders named after `classes` are not splits."""
         wanted, named = self._options.source_format, self._given["annotations"]
         manifest = self._manifest
         if wanted in (None, "yolo") and not (manifest or named or self._given["list"]):
@@ -140,14 +143,14 @@ class Source:
         return "names" if not is_text and is_names_file(path) else "annotations"
 
     def _declared_plan(self, manifest: Manifest) -> Plan:
-        """Reads nothing that the manifest does not name."""
+        """Return the plan that a manifest declares. Only the paths in the manifest are read."""
         declared: dict[str, list[str]] = defaultdict(list)
         places: dict[str, list[str]] = defaultdict(list)
         listings: dict[str, Listing] = {}
         lists, problems = [], []
         for split, written, line, path in manifest.entries:
             if path is None:
-                message = f"the {split} split is absent: there is no {written}"
+                message = f"the {split} split is missing: {written} was not found"
                 problems.append(absent_split(manifest.path, line, message))
                 continue
             split = name if (name := os.path.basename(path)) in self.declared["splits"] else split
@@ -168,7 +171,9 @@ class Source:
             listings |= {own.path: own for own in listings_below(bases) if not own.is_predictions}
         if not (files or lists):
             absent = "".join(f"\n  {printable(str(problem))}" for problem in problems)
-            raise InputError(f"{printable(manifest.path)} leads to no label file{absent}")
+            raise InputError(
+                f"no label files were found at the paths in {printable(manifest.path)}{absent}"
+            )
         plan = Plan(
             format="yolo",
             files=[PlannedFile(path, "") for path in files],
@@ -248,7 +253,10 @@ class Source:
             chosen = names_files(folders, self.around, self._encoding)
         if not chosen:
             numbers = list(map(str, range(manifest.class_count if manifest else 0)))
-            source = "their numbers, since no data.yaml, classes.txt or .names file names them"
+            source = (
+                "the class numbers, because no data.yaml, classes.txt or .names file has class "
+                "names"
+            )
             return plan._replace(class_lists=(numbers,), class_source=source)
         numbers_of = {path: number for number, path in enumerate(dict.fromkeys(chosen.values()))}
 
@@ -268,7 +276,7 @@ class Source:
 
 
 def _labels_for(folder: str) -> str:
-    """Ultralytics replaces the last folder that is called `images`."""
+    """Return the folder of labels. Like Ultralytics, replace the last `images` in the path."""
     start, found, end = f"{os.sep}{folder}{os.sep}".rpartition(f"{os.sep}images{os.sep}")
     labels = f"{start}{os.sep}labels{os.sep}{end}"[1:-1]
     return labels if found and os.path.isdir(labels) else folder

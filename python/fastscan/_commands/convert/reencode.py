@@ -30,7 +30,7 @@ _TO_STORED = {
 
 
 class Reencoder:
-    """Takes the dataset's folders with their images, since deep TIFFs must share one scale."""
+    """Converts images to PNG. It needs all image folders, because 16-bit TIFFs share one scale."""
 
     def __init__(self, folders: Iterable[tuple[str, Sequence[str]]]) -> None:
         self._folders = folders
@@ -38,16 +38,17 @@ class Reencoder:
         self._lock = threading.Lock()
 
     def __call__(self, image: bytes) -> bytes:
-        """The core reports what this raises."""
+        """Return the image as a PNG. The core reports any exception as a problem."""
         from PIL import Image, UnidentifiedImageError
 
         try:
             picture: Image.Image = Image.open(io.BytesIO(image))
         except UnidentifiedImageError:
-            raise ValueError("neither TensorFlow nor Pillow decodes it") from None
+            raise ValueError("neither TensorFlow nor Pillow can decode the image") from None
         if picture.mode in ("I", "F"):
             raise ValueError(
-                "its samples are signed or have 32 bits, and no one way to scale them is right"
+                "the image has signed or 32-bit samples, and there is no single correct way to "
+                "scale them"
             )
         # Pillow rotates a TIFF when it loads it, and then forgets the orientation.
         tags = dict(getattr(picture, "tag_v2", {}))
@@ -58,8 +59,8 @@ class Reencoder:
             picture = picture.convert("RGB")
             if 16 in tags.get(_BITS_PER_SAMPLE, ()) and max(picture.tobytes()) < 16:
                 raise ValueError(
-                    "its colours use at most 12 of their 16 bits, so it would be nearly black; "
-                    "save it with 8 bits"
+                    "the image uses at most 12 of its 16 bits per colour, so it would be nearly "
+                    "black. Save it with 8 bits per colour"
                 )
         if undo := _TO_STORED.get(tags.get(_ORIENTATION, 1)):
             picture = picture.transpose(Image.Transpose[undo])
@@ -88,7 +89,7 @@ def _declared_white(picture: Image) -> int | None:
 
 
 def _white_of(paths: Iterable[str]) -> int:
-    """The largest value of the smallest sensor that could have taken all of these images."""
+    """Return the maximum value of the smallest bit depth that fits all of these images."""
     import numpy as np
     from PIL import Image
 
@@ -104,12 +105,12 @@ def _white_of(paths: Iterable[str]) -> int:
 
 
 def _stretched(picture: Image, white: int, inverted: bool) -> Image:
-    """TensorFlow keeps only the high byte of a sample, so white must be the largest value."""
+    """Scale `white` to the 16-bit maximum, because TensorFlow keeps only the high byte."""
     import numpy as np
     from PIL import Image
 
     samples = np.asarray(picture).astype(np.uint32)
     if samples.max() > white:
-        raise ValueError(f"it has samples over {white}, which was taken for white")
+        raise ValueError(f"the image has pixel values above {white}, which was assumed to be white")
     samples = samples * _WHITE // white
     return Image.fromarray((_WHITE - samples if inverted else samples).astype(np.uint16))

@@ -48,7 +48,9 @@ def run(scanner: Scanner, options: ConvertOptions) -> Conversion:
         source = Source(options)
     plan, matched, shown_plan, problems = match(scanner, source, options)
     if options.masks and plan.format not in ("coco", "yolo"):
-        raise UsageError(f"--masks needs outlines, and {plan.format} annotations have none")
+        raise UsageError(
+            f"--masks needs segmentations, but {plan.format} annotations do not have any"
+        )
     with scanner.task("Reading image sizes", len(matched), "images") as tick:
         dataset = matched.prepare(tick)
     survey = json.loads(dataset.survey())
@@ -134,7 +136,11 @@ def _check(
 
 
 def _empty_splits(plan: Plan, written: list[str]) -> Iterator[Problem]:
-    """A test split is often without labels, and a union such as `trainval` adds no image."""
+    """Yield a problem for each declared training or validation split without images.
+
+    Other splits may be empty: a test split often has no labels, and a union such as `trainval` adds
+    no images.
+    """
     for planned in plan.splits if plan.manifest or plan.lists else ():
         split = Split(label=planned.name or "")
         if split.label not in written and split.kinds in ({"train"}, {"validation"}):
@@ -157,15 +163,15 @@ def _require_images(
         return
     problems = [*_problems(dataset), *known]
     lacks_images = any(problem.kind == "missing-image" for problem in problems)
-    sought = f". The images were sought in {printable(listed(plan.bases))}"
-    hint = f"{sought}; --images DIR says where they are" if lacks_images else ""
+    sought = f". fastscan looked for the images in {printable(listed(plan.bases))}"
+    hint = f"{sought}. If they are in another folder, add --images DIR" if lacks_images else ""
     first = "".join(f"\n  {printable(str(problem))}" for problem in problems[:3])
     where = printable(listed((path for split in plan.splits for path in split.paths), 3))
-    raise InputError(f"no image of {where} could be converted{hint}{first}")
+    raise InputError(f"none of the images in {where} could be converted{hint}{first}")
 
 
 def _named(splits: list[str]) -> list[str]:
-    """Images of no split are for training, unless they would mix with those that are."""
+    """Name the split of images that have none: `train`, or `other` if there is a training split."""
     rest = "other" if any(Split(label=label).kind == "train" for label in splits) else "train"
     return [label or rest for label in splits]
 
@@ -182,7 +188,7 @@ def _totals(splits: list[str], shards: list[tuple[int, int]]) -> tuple[Converted
 
 
 def _other_maps(finder: Finder, paths: list[str], ids: dict[str, int]) -> Iterator[str]:
-    """A config that names the project's own label map would not fit the records."""
+    """Yield a note for each existing label map that does not match the new records."""
     for path in map(os.path.normpath, paths):
         try:
             items = load_label_map(finder, path).items
@@ -193,18 +199,18 @@ def _other_maps(finder: Finder, paths: list[str], ids: dict[str, int]) -> Iterat
         }
         if theirs and (lacking := [name for name in ids if name not in theirs]):
             yield (
-                f"{path} was not used, and lacks {listed(map(quoted, lacking), 3)}. Train with "
-                f"the new label map."
+                f"The existing label map {path} was not used, and it does not contain "
+                f"{listed(map(quoted, lacking), 3)}. Train with the new label map."
             )
         elif theirs and any(theirs[name] != at for name, at in ids.items()):
             yield (
-                f"{path} was not used, and has other ids. To keep them, convert with "
-                f"--label-map {path}."
+                f"The existing label map {path} was not used, and its ids differ from the new "
+                f"ones. To keep its ids, convert with --label-map {path}."
             )
 
 
 def _ids_from(label_map: LabelMap, counts: dict[str, int]) -> dict[str, int]:
-    """Each class of the map, under the name or display name that the annotations have for it."""
+    """Return the id of each class in the map, by the name or display name in the annotations."""
     ids = {
         item.display_name
         if item.display_name and item.display_name in counts
@@ -214,13 +220,17 @@ def _ids_from(label_map: LabelMap, counts: dict[str, int]) -> dict[str, int]:
     if unknown := [name for name, count in counts.items() if count and name not in ids]:
         raise InputError(
             printable(
-                f"{label_map.path} has no id for {listed(map(quoted, unknown))}; it has "
-                f"{listed(map(quoted, ids)) or 'none'}. Add the classes, or leave --label-map out"
+                f"{label_map.path} has no id for {listed(map(quoted, unknown))}. It contains "
+                f"{listed(map(quoted, ids)) or 'no classes'}. Add the missing classes to the "
+                "label map, or run without --label-map"
             )
         )
     if low := [name for name, at in ids.items() if at < 1 and counts.get(name)]:
         raise InputError(
-            printable(f"{label_map.path} gives {quoted(low[0])} an id below 1, which is background")
+            printable(
+                f"{label_map.path} gives {quoted(low[0])} an id below 1. Class ids must start at "
+                "1, because 0 is reserved for the background"
+            )
         )
     return {name: at for name, at in sorted(ids.items(), key=lambda pair: pair[1]) if at >= 1}
 

@@ -1,1 +1,1 @@
-"""`fix`: checks the input, has the core write a repaired copy, and checks that."""
+"""`fix` checks the input, writes a repaired copy through the core, and checks the copy."""

@@ -1,4 +1,4 @@
-"""Takes a sample of each split, and carves a validation split from the training one."""
+"""Samples each split, and splits off a validation split from the training split."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from fastscan._scan.scanner import Scanner
 from fastscan._scan.summary import Summary
 from fastscan._words import counted, listed, quoted, valid
 
-CARVED = "val"
+VAL_LABEL = "val"
 
 
 def first_files(context: Context) -> list[int]:
@@ -30,8 +30,8 @@ def notes_on_emptied(context: Context, dropped: _core.Drops, options: FixOptions
     if options.selects:
         cause = "The selection, with --drop," if options.drop else "The selection"
     return [
-        f"{cause} leaves out every record of the {split.label} split, which is no fix. "
-        "Do not use this copy in place of the input."
+        f"{cause} removes every record of the {split.label} split, which does not fix the "
+        "problem. Do not use this copy in place of the input."
         for split, first in zip(context.splits, first_files(context), strict=True)
         if split.summary.records and not records_left(split, first, dropped)
     ]
@@ -59,11 +59,11 @@ def take_samples(
         )
         taken, lacking = choose(scanner, dropped, split.summary.inputs, sample_request)
         note = f"The sample has {taken:,} of the {total:,} records of the {split.label} split."
-        notes.append(f"{note} It has no room for {_classes(lacking)}." if lacking else note)
+        notes.append(f"{note} It is too small to include {_classes(lacking)}." if lacking else note)
     return notes
 
 
-def carve(
+def split_off_validation(
     scanner: Scanner,
     context: Context,
     edits: list[Edits],
@@ -89,23 +89,31 @@ def carve(
     taken, lacking = choose(scanner, dropped, split.summary.inputs, sample_request)
     if not taken and not split.summary.images:
         raise UsageError(
-            f"the {split.label} split cannot spare a record for validation: "
-            "each is its only one, or the only one of a class, if copies count as one record"
+            f"cannot move any record of the {split.label} split to validation, because training "
+            "would then lose its only record or the only record of a class. Duplicates count as "
+            "one record"
         )
     if not taken:
         raise UsageError(
-            f"the {split.label} split cannot spare an image for validation: "
-            "each is its only one, or the only one of a class, if copies count as one image"
+            f"cannot move any image of the {split.label} split to validation, because training "
+            "would then lose its only image or the only image of a class. Duplicates count as "
+            "one image"
         )
     note = (
-        f"The {CARVED} split has {taken:,} of the {counted(total, 'record')} "
+        f"The {VAL_LABEL} split has {taken:,} of the {counted(total, 'record')} "
         f"of the {split.label} split ({taken / total:.0%})."
     )
     if lacking:
-        note += f" It lacks {_classes(lacking)}, of which training could spare no image."
+        note += (
+            f" It does not contain {_classes(lacking)}, because there are too few images to put "
+            "some in both splits."
+        )
     near = decoded.near(None)
     if near.sampled or near.crowded:
-        note += " Not every pair of images could be compared, so edited copies may be in both."
+        note += (
+            " Not every pair of images could be compared, so edited copies of one image may be "
+            "in both splits."
+        )
     return taken, [note]
 
 
@@ -126,12 +134,13 @@ def _training_split(context: Context) -> int:
     found = [at for at, split in enumerate(context.splits) if split.role == "train"]
     if len(found) != 1:
         labels = listed(context.splits[at].label for at in found) if found else "none"
-        raise UsageError(f"--val-split needs one training split, and there are: {labels}")
+        raise UsageError(f"--val-split needs exactly one training split, but found {labels}")
     if there := [
-        split.label for split in context.of_role("eval") if split.label.startswith(CARVED)
+        split.label for split in context.of_role("eval") if split.label.startswith(VAL_LABEL)
     ]:
         raise UsageError(
-            f"there is a {there[0]} split already; to carve another, give only the training files"
+            f"there is already a {there[0]} split. To create another validation split, give only "
+            "the training files"
         )
     return found[0]
 

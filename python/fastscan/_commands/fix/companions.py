@@ -1,4 +1,4 @@
-"""The files that give a TFDS dataset its meaning, which a copy needs as well."""
+"""Copies the metadata files of a TFDS dataset, which the copy also needs."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from fastscan._check.descriptions import indexes_of
-from fastscan._commands.fix.choosing import CARVED
+from fastscan._commands.fix.choosing import VAL_LABEL
 from fastscan._errors import UsageError
 from fastscan._files.find import Finder
 from fastscan._files.store import Input
@@ -30,14 +30,17 @@ def several_datasets(finder: Finder, inputs: list[Input], groups: list[Group]) -
     ):
         return False
     if any(len(_firsts([inputs[at] for at in group.inputs])) > 1 for group in groups):
-        raise UsageError("this would pool the records of several TFDS folders; fix each by itself")
+        raise UsageError(
+            "these options would mix the records of several TFDS folders. Fix each folder "
+            "separately"
+        )
     return True
 
 
 def companions(
     finder: Finder, inputs: list[Input], groups: list[Group], *, changes_classes: bool
 ) -> tuple[dict[str, bytes], list[str]]:
-    """The content of each by its name in the copy, and a note on each that no longer applies."""
+    """Return each file's content by its name in the copy, and notes on files not copied."""
     places: dict[str, tuple[Input, list[Group]]] = {}
     for group in groups:
         folder = os.path.dirname(group.outputs[0].name)
@@ -48,15 +51,19 @@ def companions(
             content = _with_new_shards(data, own) if name == tfds.INFO else data
             if content is None:
                 notes.append(
-                    f"{tfds.INFO} was not copied, because it cannot describe the new files. "
-                    "TFDS needs that file, and reads only uncompressed shards with its own names."
+                    f"{tfds.INFO} was not copied, because it cannot describe the new files. TFDS "
+                    "needs that file, and only reads uncompressed shards that follow its own "
+                    "naming scheme."
                 )
             elif changes_classes and name == _BOX_CLASSES:
                 notes.append(f"{name} was not copied, because the class ids have changed.")
             else:
                 files[os.path.join(folder, name)] = content
     if any(indexes_of(inputs)):
-        notes.append("Index files were not copied. Write new ones, since offsets can change.")
+        notes.append(
+            "Index files were not copied, because record offsets can change. Create new index "
+            "files for the copy."
+        )
     return files, list(dict.fromkeys(notes))
 
 
@@ -77,15 +84,15 @@ def _beside(finder: Finder, found: Input) -> Iterator[tuple[str, bytes]]:
 
 
 def _with_new_shards(data: bytes, groups: list[Group]) -> bytes | None:
-    """TFDS reads as many files and records as this file lists, so it lists those of the copy."""
+    """Update the dataset info for the copy. TFDS reads exactly the files and records listed."""
     outputs = [output for group in groups for output in group.outputs]
     try:
         info = json.loads(data)
-        if any(group.carved for group in groups) and CARVED not in [
+        if any(group.carved for group in groups) and VAL_LABEL not in [
             entry["name"] for entry in info["splits"]
         ]:
             like = {key: value for key, value in info["splits"][0].items() if key in _OF_ANY_SPLIT}
-            info["splits"].append(like | {"name": CARVED})
+            info["splits"].append(like | {"name": VAL_LABEL})
         for split in info["splits"]:
             own = (output for output in outputs if f"-{split['name']}.tfrecord-" in output.name)
             lengths = [

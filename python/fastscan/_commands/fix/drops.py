@@ -1,4 +1,4 @@
-"""Decides which records are left out or merged, so that the fewest go."""
+"""Decides which records to drop or merge, so that as few as possible are removed."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _COPIES = ["duplicate-image", "shared-scene", "near-duplicate"]
 def drop_and_merge(
     scanner: Scanner, context: Context, edits: list[Edits], drops: _core.Drops, options: FixOptions
 ) -> None:
-    """Adds to the `drops` of a selection. This uses up the context's fingerprints."""
+    """Add the records to drop or merge to `drops`. This consumes the context's fingerprints."""
     summaries = [split.summary for split in context.splits]
     if options.drop and options.changes_records:
         # A dry run may have decoded only for its report.
@@ -63,10 +63,11 @@ def drop_and_merge(
         hide()
     every = list(range(len(summaries)))
     drop([rule for rule in options.drop if rule not in [_IDS, *_LEAKS, *_COPIES]], every)
-    # A record goes as a copy only once its twin is sure to stay, and the twin could go for its id.
+    # Drop duplicate ids first. Otherwise the duplicate image that is kept could still be dropped
+    # later for its id.
     early = [at for at in every if _IDS in options.drop and context.splits[at].role == "train"]
     merge_and_drop_ids(early)
-    # A leak goes before the merge, which would hand its boxes to a record that then goes.
+    # Drop leaked records before merging, or boxes could be merged into a record that is dropped.
     drop(_LEAKS, every)
     merge_and_drop_ids([at for at in every if at not in early])
     drop(_COPIES, every)

@@ -1,4 +1,4 @@
-"""What the core is to do to each split's records."""
+"""Builds the edits that the core applies to each split's records."""
 
 from __future__ import annotations
 
@@ -25,10 +25,14 @@ def edits_for(
     box_format, layout = options.box_format_of(*names_of(split)), split.summary.layout
     if box_format and layout and (layout.pixels or layout.extents):
         raise UsageError(
-            f"--boxes-as writes corners from 0 to 1, and the {layout.name} layout has other boxes"
+            f"--boxes-as writes corners as values from 0 to 1, but the {layout.name} layout "
+            "stores its boxes in a different format"
         )
     if layout and "float_label" in layout.keys and (numbering.by_text or numbering.by_id):
-        raise UsageError(f"the {layout.name} layout has no integer class ids, so none can change")
+        raise UsageError(
+            f"the class ids cannot be changed, because the {layout.name} layout does not store "
+            "them as integers"
+        )
     return Edits(
         renames={encoded(old): encoded(new) for old, new in (options.rename or {}).items()},
         ids_by_text={encoded(text): class_id for text, class_id in numbering.by_text.items()},
@@ -45,10 +49,10 @@ def edits_for(
 
 
 def reason_to_hold(split: ScannedSplit, options: FixOptions) -> str | None:
-    """Why no box of the split is to be ordered, clipped or removed."""
+    """Return why the boxes of a split must not be reordered, clipped or removed, or None."""
     box_format = options.box_format_of(*names_of(split))
     if box_format is None:
-        # Boxes that are merely suspected are sound as stored, so there is nothing to hold.
+        # Boxes whose format is only suspected are valid as stored, so repairs can go ahead.
         systematic_error = split.systematic_error if options.repair else None
         return (
             why_held(split, systematic_error)
@@ -57,7 +61,8 @@ def reason_to_hold(split: ScannedSplit, options: FixOptions) -> str | None:
         )
     if box_format != BoxFormat(own_form(split.summary)) and fits_badly(split.fits, box_format):
         return (
-            f"Read as {box_format}, many boxes of the {split.label} split are not in their images. "
-            "They were converted and not repaired, since that reading is probably wrong."
+            f"Many boxes of the {split.label} split are outside their images when they are read "
+            f"as {box_format}, so that box format is probably wrong. The boxes were converted "
+            "but not repaired."
         )
     return None

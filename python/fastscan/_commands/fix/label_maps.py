@@ -1,4 +1,4 @@
-"""The label maps that lie with the records, which the copy gets while they are true of it."""
+"""Copies the label maps next to the records, if they are still correct for the copy."""
 
 from __future__ import annotations
 
@@ -26,16 +26,19 @@ def label_maps_to_copy(
     base: Folder | None,
     options: FixOptions,
 ) -> tuple[dict[str, bytes], list[str]]:
-    """The content of each by its name in the copy, and notes on those that stay behind."""
+    """Return each map's content by its name in the copy, and notes on maps not copied."""
     wanted: dict[str, dict[bytes, str]] = {}
     behind: dict[str, list[str]] = {}
     in_use = [label_map.path for label_map in context.label_maps]
     copies = _folders_of_copies(inputs, groups)
     for path, data in class_files_near(finder, inputs, in_use).items():
         if options.writes_label_map:
-            behind.setdefault("the copy has a new one", []).append(path)
+            behind.setdefault("the copy has a new label map", []).append(path)
         elif _would_be_wrong(finder, context, path, options):
-            why = "the copy has other classes; --write-label-map writes one for it"
+            why = (
+                "the copy has different classes. Add --write-label-map to write a label map for "
+                "the copy"
+            )
             behind.setdefault(why, []).append(path)
         else:
             for name in _names(path, copies, base):
@@ -49,7 +52,7 @@ def label_maps_to_copy(
         elif not there:
             files[name] = data
     return files, [
-        f"Did not copy {listed(map(printable, dict.fromkeys(paths)), 3)}, since {why}."
+        f"fastscan did not copy {listed(map(printable, dict.fromkeys(paths)), 3)}, because {why}."
         for why, paths in behind.items()
     ]
 
@@ -83,7 +86,7 @@ def _folders_of_copies(inputs: list[Input], groups: list[Group]) -> dict[Folder,
 
 
 def _names(path: str, copies: dict[Folder, set[str]], base: Folder | None) -> list[str]:
-    """Beside the copies of the records that it lay beside, or else where it was in the tree."""
+    """Return a map's paths in the copy: next to the same records, or at its place in the tree."""
     folder, name = folder_of(path), os.path.basename(path)
     if folder in copies:
         return [os.path.join(target, name) for target in sorted(copies[folder])]

@@ -17,16 +17,16 @@ def numbering_for(classes: Classes, options: FixOptions) -> Numbering:
         numbering = classes.as_stored()
     elif options.relabel and classes.list_without_ids:
         raise UsageError(
-            f"--relabel needs ids, and {printable(classes.list_without_ids)} gives only names: "
-            "give a label map with ids, or add --write-label-map"
+            f"--relabel needs class ids, but {printable(classes.list_without_ids)} contains only "
+            "names. Give a label map with ids, or add --write-label-map"
         )
     elif options.relabel:
         raise UsageError(
-            "--relabel needs a readable label map: give --label-map or --write-label-map"
+            "--relabel needs a readable label map. Add --label-map or --write-label-map"
         )
     else:
         names = classes.as_stored().names if options.write_label_map else {}
         numbering = classes.for_renamed_ids()._replace(names=names)
     if options.writes_label_map and not numbering.names:
-        raise UsageError("the records have no classes to write a label map from")
+        raise UsageError("cannot write a label map, because the records have no classes")
     return numbering

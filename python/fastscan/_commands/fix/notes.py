@@ -19,24 +19,30 @@ _UNDONE = {
     "repair-box": "No box was repaired in",
     "reread-box": "The boxes were not converted in",
     "drop-class": "The class was not removed from",
-    "drop-box": "The boxes that the selection leaves out were not removed from",
+    "drop-box": "The boxes that the selection excludes were not removed from",
     "relabel": "The class ids were not changed in",
     "renumber": "The source id was not changed in",
     "correct-format": "The format was not corrected in",
-    "merge-boxes": "Copies were not merged into",
+    "merge-boxes": "Duplicates were not merged into",
 }
 _REASONS_TO_SKIP = {
-    "list": "there is no telling which entries of {key} go with which box",
-    "steps": "it is a SequenceExample, whose steps may belong to the boxes",
-    "several-images": "it holds several images",
+    "list": "it is not clear which entries of {key} belong to which box",
+    "steps": "it is a SequenceExample, and its feature lists may refer to the boxes",
+    "several-images": "it contains several images",
     "fixed-boxes": "its boxes are incomplete",
-    "no-size": "its image's size is not known",
-    "disagreement": "its copies differ in {key}",
-    "redrawn": "its copies describe one object in different ways",
-    "last-boxes": "all of its boxes are faulty, and without them its objects would be learned as "
-    "background. Label it again, or leave it out with --drop and the rule that reports it",
-    "stale-size": "it states another size than its image has, so all of its boxes may have been "
-    "divided by the wrong size. If they are on their objects, --boxes-as xyxy clips them",
+    "no-size": "the size of its image is unknown",
+    "disagreement": "its duplicates have different values for {key}",
+    "redrawn": "its duplicates label the same object differently",
+    "last-boxes": (
+        "all of its boxes are invalid. Without them, the model would learn its objects as "
+        "background. Label the image again, or remove the record with --drop and the name of "
+        "the rule that reports it"
+    ),
+    "stale-size": (
+        "its stored size differs from the real size of its image, so all of its boxes may have "
+        "been divided by the wrong size. If the boxes do line up with their objects, add "
+        "--boxes-as xyxy to clip them"
+    ),
 }
 
 
@@ -54,21 +60,21 @@ def notes_on(classes: Classes, request: CheckOptions, options: FixOptions) -> It
     near = NearNames(names)
     for at, (name, done) in enumerate(unknown):
         close = near.nearest(name) if at < _MOST_HINTS else None
-        hint = f" The nearest is {quoted(close)}." if close else ""
+        hint = f" Did you mean {quoted(close)}?" if close else ""
         if not names and ids:
-            hint = " The records have only ids; --label-map names them."
-        yield valid(f"No box has the class text {quoted(name)}, so none was {done}.{hint}")
+            hint = " The records have only class ids. Add --label-map to give them names."
+        yield valid(f"No box has the class name {quoted(name)}, so nothing was {done}.{hint}")
     if options.seed and not (options.shuffle or options.chooses):
-        yield "The seed has no effect without --shuffle."
+        yield "--seed has no effect without --shuffle."
     if request.config and not options.dry_run:
         new = "the copy and its label map" if options.writes_label_map else "the copy"
-        yield f"The config is unchanged. Point it at {new} before training."
+        yield f"The config was not changed. Update it to use {new} before you train."
 
 
 def note_on_skipped(skipped: SkippedChange) -> str:
     place = f"{printable(os.path.basename(skipped.first.path))} record {skipped.first.record}"
     why = _REASONS_TO_SKIP[skipped.doubt].format(key=quoted(skipped.key))
-    first = "The first is" if skipped.records > 1 else "It is"
+    first = "The first is" if skipped.records > 1 else "The record is"
     return valid(
         f"{_UNDONE[skipped.change]} {counted(skipped.records, 'record')}. {first} {place}: {why}."
     )

@@ -64,18 +64,21 @@ class FixOptions(Frozen):
         return [str(name) for name in ([given] if isinstance(given, (str, int)) else given)]
 
     def box_format_of(self, *names: str) -> BoxFormat | None:
-        """For the first of a split's names that was given one."""
+        """Return the `--boxes-as` format of the first of a split's names that has one."""
         given = self.boxes_as
         if isinstance(given, Mapping):
             given = next((given[name] for name in names if name in given), None)
         return None if given is None else BoxFormat.parse(str(given))
 
     def checked(self) -> FixOptions:
-        """Refuses what can be refused before a scan, and reads iterators once."""
+        """Validate the options that can be checked before a scan, and read iterators once."""
         drop = rule_names(self.drop)
         for name in drop:
             if not RULES[name].droppable:
-                raise UsageError(f"{name} is not about single records, so there are none to drop")
+                raise UsageError(
+                    f"--drop cannot be used with {name}, because that rule does not report "
+                    "individual records"
+                )
         require_number("shards", self.shards, 1, MOST_SHARDS)
         require_number("seed", self.seed, 0, 2**64 - 1)
         require_number("sample", self.sample, 1, 2**32 - 1)
@@ -86,10 +89,11 @@ class FixOptions(Frozen):
         if not isinstance(rename, Mapping) or not all(
             isinstance(class_name, str) for class_name in [*rename, *rename.values()]
         ):
-            raise UsageError(f"rename must map old texts to new ones, not {self.rename!r}")
+            raise UsageError(f"rename must map old class names to new ones, not {self.rename!r}")
         if emptied := [old for old, new in rename.items() if not new.strip()]:
             raise UsageError(
-                f"{quoted(emptied[0])} cannot be renamed to nothing; --drop-class removes a class"
+                f"{quoted(emptied[0])} cannot be renamed to an empty name. To remove a class, "
+                "use --drop-class"
             )
         for split in self.boxes_as if isinstance(self.boxes_as, Mapping) else [""]:
             self.box_format_of(split)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 
 from fastscan._check.context import Context
-from fastscan._commands.fix.choosing import CARVED
+from fastscan._commands.fix.choosing import VAL_LABEL
 from fastscan._files.find import Finder
 from fastscan._files.splits import WORD, label_in, split_words
 from fastscan._files.urls import is_url, without_secrets
@@ -60,7 +60,7 @@ def place(finder: Finder, context: Context, groups: list[Group], *, as_tree: boo
 
 
 def _told_by_folders(context: Context, groups: list[Group]) -> bool:
-    """Whether the files, put side by side, would no longer tell the splits that were found."""
+    """Return whether only the folders identify the splits, so that the copy must keep them."""
     if len(context.splits) < 2 or not all(split.guessed for split in context.splits):
         return False
     return any(
@@ -72,17 +72,19 @@ def _told_by_folders(context: Context, groups: list[Group]) -> bool:
 
 def _name_both_sides(groups: list[Group]) -> None:
     """`train.record` gets a `val.record`. Names that say no split go to `train` and `val`."""
-    for carved in (other for other in groups if other.carved):
-        sides = [other for other in groups if other.split == carved.split]
+    for validation in (other for other in groups if other.carved):
+        sides = [other for other in groups if other.split == validation.split]
         others = {output.name for group in groups if group not in sides for output in group.outputs}
-        renamed = [output._replace(name=_for_validation(output.name)) for output in carved.outputs]
-        if all(split_words(output.name) == ["train"] for output in carved.outputs) and not any(
-            output.name in others or split_words(output.name) != [CARVED] for output in renamed
+        renamed = [
+            output._replace(name=_for_validation(output.name)) for output in validation.outputs
+        ]
+        if all(split_words(output.name) == ["train"] for output in validation.outputs) and not any(
+            output.name in others or split_words(output.name) != [VAL_LABEL] for output in renamed
         ):
-            carved.outputs[:] = renamed
+            validation.outputs[:] = renamed
             continue
         for group in sides:
-            folder = CARVED if group.carved else "train"
+            folder = VAL_LABEL if group.carved else "train"
             group.outputs[:] = [
                 output._replace(name=os.path.join(folder, output.name)) for output in group.outputs
             ]
@@ -93,6 +95,12 @@ def _for_validation(name: str) -> str:
         word = match[0]
         if split_words(word) != ["train"]:
             return word
-        return CARVED.upper() if word.isupper() else CARVED.title() if word.istitle() else CARVED
+        return (
+            VAL_LABEL.upper()
+            if word.isupper()
+            else VAL_LABEL.title()
+            if word.istitle()
+            else VAL_LABEL
+        )
 
     return re.sub(WORD, changed, name)

@@ -21,9 +21,12 @@ _COMPRESSED_ENDING = r"(?i)(?<=.)\.(gz|gzip|zlib|zz|z)$"
 
 
 def groups_of(
-    context: Context, options: FixOptions, dropped: _core.Drops, carved: int
+    context: Context, options: FixOptions, dropped: _core.Drops, val_records: int
 ) -> list[Group]:
-    """The outputs have no folders yet. `carved` records leave the training split."""
+    """Group the inputs and their outputs, which have no folders yet.
+
+    `val_records` is the number of training records that move to the new validation split.
+    """
     groups: list[Group] = []
     for at, (split, first) in enumerate(zip(context.splits, first_files(context), strict=True)):
         outputs = {
@@ -35,47 +38,51 @@ def groups_of(
             )
             for number, file in enumerate(split.files, first)
         }
-        groups += _groups(at, split, outputs, options, carved if split.role == "train" else 0)
+        groups += _groups(at, split, outputs, options, val_records if split.role == "train" else 0)
     return groups
 
 
 def _groups(
-    index: int, split: ScannedSplit, outputs: dict[int, Output], options: FixOptions, carved: int
+    index: int,
+    split: ScannedSplit,
+    outputs: dict[int, Output],
+    options: FixOptions,
+    val_records: int,
 ) -> list[Group]:
-    if not (options.shards or options.shuffle or options.sample or carved):
+    if not (options.shards or options.shuffle or options.sample or val_records):
         return [Group(split=index, inputs=[at], outputs=[output]) for at, output in outputs.items()]
     if not split.guessed:
         _refuse_mixing([file.path for file in split.files])
     series = list(outputs.values())
-    if not (options.shards or options.sample or carved):
+    if not (options.shards or options.sample or val_records):
         return [Group(split=index, inputs=list(outputs), outputs=series)]
     total = sum(output.records for output in series)
     first, shared = series[0], shared_by([output.folder for output in series])
-    # A file stays in its folder if that is what tells its split.
+    # A file stays in its folder if the folder's name identifies its split.
     if not innermost_split(first.folder[len(shared) :]):
         first = first._replace(folder=shared)
 
-    def group(records: int, is_carved: bool) -> Group:
+    def group(records: int, is_validation: bool) -> Group:
         whole = first._replace(records=records)
         # Unless a number is asked for, files are about as large as the input's.
         fitting = max(1, round(len(series) * records / max(split.summary.records, records, 1)))
         shards = options.shards or fitting
-        if is_carved or not options.shards:
+        if is_validation or not options.shards:
             shards = min(shards, max(records, 1))
         in_set = len(series) > 1 and shard_named(first.name)
         sharded = options.shards or shards > 1 or in_set
         own = _shards(split.label, whole, shards) if sharded else [whole]
-        return Group(split=index, inputs=list(outputs), outputs=own, carved=is_carved)
+        return Group(split=index, inputs=list(outputs), outputs=own, carved=is_validation)
 
-    return [group(total - carved, False), *([group(carved, True)] if carved else [])]
+    return [group(total - val_records, False), *([group(val_records, True)] if val_records else [])]
 
 
 def _refuse_mixing(paths: list[str]) -> None:
-    """Both splits are often given at once, and pooling them would leak one into the other."""
+    """Raise if the paths belong to different splits, because mixing them would cause leakage."""
     if mixed := mixed_splits(paths):
         raise UsageError(
-            f"this would mix the records of {printable(mixed[0])} and {printable(mixed[1])}; "
-            "give the second with --eval, or fix it by itself"
+            f"these options would mix the records of {printable(mixed[0])} and "
+            f"{printable(mixed[1])}. Give the second file with --eval, or fix it separately"
         )
 
 
@@ -88,8 +95,8 @@ def _shards(label: str, first: Output, shards: int) -> list[Output]:
     """Named after the first input: `train.record` gives `train.record-00000-of-00008`."""
     total = first.records
     if shards > max(total, 1):
-        have = f"the {label} split's {counted(total, 'record')}"
-        raise UsageError(f"{have} cannot fill {shards:,} shards; ask for fewer")
+        have = f"the {label} split has only {counted(total, 'record')}"
+        raise UsageError(f"{have}, which is not enough for {shards:,} shards. Ask for fewer shards")
     if sharded := shard_named(first.name):
         stem, suffix = sharded.set.stem, sharded.set.suffix
     else:

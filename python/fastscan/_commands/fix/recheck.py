@@ -1,4 +1,4 @@
-"""Checks the copy, with the input's splits and set-up."""
+"""Checks the copy, with the same splits and configuration as the input."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from fastscan._check.options import CheckOptions
 from fastscan._check.runner import examine
 from fastscan._check.sources import Sources
 from fastscan._check.split_source import SplitSource
-from fastscan._commands.fix.choosing import CARVED
+from fastscan._commands.fix.choosing import VAL_LABEL
 from fastscan._files.find import Finder
 from fastscan._files.split_inputs import splits_of
 from fastscan._files.splits import Split
@@ -70,17 +70,19 @@ def _splits(
         own = paths.setdefault((group.split, group.carved), [])
         own += [os.path.join(folder, output.name) for output in group.outputs]
     splits = []
-    for (at, carved), own in paths.items():
+    for (at, is_validation), own in paths.items():
         split = sources.splits[at]._replace(inputs=finder.find(own))
         if (at, True) in paths and Split(label=split.label).role == "eval":
             # A lone `val.record` has now been divided, and its larger part is for training.
             split = split._replace(label="train")
-        splits.append(split._replace(role="eval", label=CARVED, reader=None) if carved else split)
+        splits.append(
+            split._replace(role="eval", label=VAL_LABEL, reader=None) if is_validation else split
+        )
     return splits
 
 
 def _without_commands_for(labels: set[str], report: Report) -> Report:
-    """A config can tell splits apart that a command line cannot, and so cannot name."""
+    """Remove suggested commands that name a split that only a config can identify."""
     if "eval-2" in labels:
         labels = labels | {"eval-1"}
 

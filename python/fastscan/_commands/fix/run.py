@@ -14,7 +14,12 @@ from fastscan._check.registry import RULES
 from fastscan._check.rules.boxes.wrong_format import names_of
 from fastscan._check.runner import CheckRun, examine
 from fastscan._check.sources import Sources, gather
-from fastscan._commands.fix.choosing import carve, first_files, notes_on_emptied, take_samples
+from fastscan._commands.fix.choosing import (
+    first_files,
+    notes_on_emptied,
+    split_off_validation,
+    take_samples,
+)
 from fastscan._commands.fix.companions import companions, several_datasets
 from fastscan._commands.fix.drops import drop_and_merge
 from fastscan._commands.fix.edits import edits_for, reason_to_hold
@@ -36,9 +41,9 @@ from fastscan._scan.selection import read_subset
 from fastscan._words import encoded, listed, printable, quoted
 
 LABEL_MAP = "label_map.pbtxt"
-# The copy is not what was asked for if one of these is left undone.
+# If one of these changes is skipped, the copy is not what the user asked for.
 _REQUESTED = ("reread-box", "drop-class", "drop-box", "merge-boxes")
-# Nor is it sound if a repair was left undone because it would have hidden a fault.
+# The copy is also not valid if a repair was skipped because it would have hidden an error.
 _WOULD_HIDE = ("last-boxes", "stale-size")
 
 
@@ -46,12 +51,16 @@ def run(scanner: Scanner, request: CheckOptions, options: FixOptions) -> Repair:
     finder = scanner.finder
     for name in () if request.decode else options.drop:
         if RULES[name].requires is needs.DECODED_IMAGES:
-            raise UsageError(f"--drop {name} has to compare pictures; remove --no-decode")
+            raise UsageError(
+                f"--drop {name} needs to decode and compare the images. Remove --no-decode"
+            )
     sources = gather(finder, request, finds_config=False)
     inputs = _inputs(sources)
     loses_records = options.drop or options.merge_duplicates or options.selects
     if loses_records and len(finder.distinct(inputs)) < len(inputs):
-        raise UsageError("a file is in two splits, so it is not clear which should lose records")
+        raise UsageError(
+            "the same file is in two splits, so it is not clear which split to remove records from"
+        )
     if not options.dry_run:
         refuse_without_rename(os.fsdecode(options.out))
     dropped = _core.Drops()
@@ -71,8 +80,8 @@ def run(scanner: Scanner, request: CheckOptions, options: FixOptions) -> Repair:
     emptied = notes_on_emptied(context, dropped, options)
     notes += emptied
     notes += take_samples(scanner, context, edits, dropped, options)
-    carved, on_carving = carve(scanner, context, edits, dropped, options)
-    groups = groups_of(context, options, dropped, carved)
+    val_records, on_validation = split_off_validation(scanner, context, edits, dropped, options)
+    groups = groups_of(context, options, dropped, val_records)
     base = place(finder, context, groups, as_tree=several_datasets(finder, inputs, groups))
     names = [output.name for group in groups for output in group.outputs]
     log = f"changes-{os.path.basename(names[0])[:200]}.jsonl"
@@ -80,7 +89,7 @@ def run(scanner: Scanner, request: CheckOptions, options: FixOptions) -> Repair:
     changes_classes = any(old != new for old, new in numbering.by_id.items())
     described, on_descriptions = companions(finder, inputs, groups, changes_classes=changes_classes)
     files |= _not_there(folder, described)
-    notes += [*on_carving, *on_maps, *on_descriptions]
+    notes += [*on_validation, *on_maps, *on_descriptions]
     new_map = os.path.join(folder, LABEL_MAP) if options.writes_label_map else None
     if new_map:
         files[LABEL_MAP] = encoded(label_map_text(numbering.names))
@@ -124,9 +133,9 @@ def run(scanner: Scanner, request: CheckOptions, options: FixOptions) -> Repair:
 def _check_input(
     scanner: Scanner, request: CheckOptions, sources: Sources, options: FixOptions
 ) -> CheckRun:
-    """Looks only at what decides the copy. The rest is left to the check of the copy."""
-    carves = options.val_split is not None
-    decides = carves or any(RULES[name].decodes for name in options.drop)
+    """Run the checks that affect the copy. The other checks run later, on the copy."""
+    splits_off = options.val_split is not None
+    decides = splits_off or any(RULES[name].decodes for name in options.drop)
     if decides:
         scanner.decoded = _core.DecodedImages()
     decoded = (decides and request.decode) or (options.dry_run and request.decodes)
@@ -138,7 +147,7 @@ def _check_input(
 
 
 def _not_there(folder: str, files: dict[str, bytes]) -> dict[str, bytes]:
-    """Splits that are fixed one at a time into one folder bring the same files."""
+    """Leave out files that already exist unchanged, as when splits are fixed one at a time."""
     paths = {name: Path(folder, name) for name in files}
     return {
         name: data
@@ -148,12 +157,12 @@ def _not_there(folder: str, files: dict[str, bytes]) -> dict[str, bytes]:
 
 
 def _refuse_half_done(totals: Rewritten, numbering: Numbering) -> None:
-    """A dropped class that stays in some record may now have another class's id."""
+    """Raise if a dropped class remains in a record, where it may now have another class's id."""
     for skipped in totals.skipped:
         if skipped.change == "drop-class" and (numbering.by_text or numbering.by_id):
             raise InputError(
-                f"{note_on_skipped(skipped)} Its id could pass to another class, "
-                "so nothing was written."
+                f"{note_on_skipped(skipped)} The id of the remaining class could be given to "
+                "another class, so nothing was written."
             )
 
 
@@ -164,7 +173,8 @@ def _refuse_unfit(before: CheckRun, options: FixOptions) -> None:
         if name not in known:
             labels = listed(split.label for split in context.splits)
             raise UsageError(
-                f"--boxes-as names the split {quoted(name)}, and there is none among {labels}"
+                f"--boxes-as names the split {quoted(name)}, which does not exist. The input has "
+                f"only {labels}"
             )
     for file in (file for split in context.splits for file in split.files):
         if not file.records and file.damage and file.damage[0].kind == "not-tfrecord":
@@ -173,7 +183,8 @@ def _refuse_unfit(before: CheckRun, options: FixOptions) -> None:
     for finding in before.report.findings if options.shards or options.chooses else ():
         if (finding.rule, finding.severity) == ("missing-shard", "error"):
             raise InputError(
-                f"{finding.message} New shards would hide that; --ignore missing-shard goes on."
+                f"{finding.message} Writing new shards would hide that problem. To continue "
+                "anyway, add --ignore missing-shard."
             )
 
 
@@ -184,9 +195,12 @@ def _inputs(sources: Sources) -> list[Input]:
         if unresolved.lacks_records:
             raise InputError(printable(f"{setting.where}: {setting.value} matches no file"))
     if not inputs:
-        raise UsageError("there are no records to fix; give their paths")
+        raise UsageError("there are no records to fix. Give the paths of the TFRecord files")
     if pipes := [found.path for found in inputs if found.is_pipe]:
-        raise UsageError(f"fix reads its input more than once, and {printable(pipes[0])} is a pipe")
+        raise UsageError(
+            f"fix reads its input more than once, but {printable(pipes[0])} is a pipe. Save the "
+            "data to a file first"
+        )
     return inputs
 
 

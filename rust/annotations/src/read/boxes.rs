@@ -1,4 +1,4 @@
-//! From a box's four numbers to its corners.
+//! Converts the four numbers of a box to its corners.
 
 use super::BoxesAs;
 use super::model::{FileError, SourceObject};
@@ -9,16 +9,17 @@ use fastscan_core::layout::{Form, Unit};
 pub struct BoxReading {
     form: Form,
     unit: Unit,
-    /// The format's own, which keypoints and outlines are known to have.
+    /// The default unit of the annotation format, which keypoints and outlines always use.
     own_unit: Unit,
 }
 
 impl BoxReading {
-    /// `form` and `own_unit` are the format's, and `given` is what the user says.
+    /// `form` and `own_unit` are the defaults of the annotation format. `given` is `--boxes-as`.
     pub fn new(form: Form, own_unit: Unit, given: Option<BoxesAs>) -> Result<Self, FileError> {
         let unit = given.and_then(|given| given.unit).unwrap_or(own_unit);
         if matches!(unit, Unit::Twice | Unit::Crossed | Unit::Positional) {
-            let cause = "for annotations, --boxes-as takes pixels, fractions, percent or permille";
+            let cause = "when you convert annotations, the unit in --boxes-as must be `pixels`, \
+                     `fractions`, `percent` or `permille`";
             return Err((0, cause.into()));
         }
         Ok(Self { form: given.map_or(form, |given| given.form), unit, own_unit })
@@ -28,7 +29,7 @@ impl BoxReading {
         self.unit != Unit::Pixels
     }
 
-    /// In pixels or in fractions.
+    /// Returns the corners, in pixels or in normalised coordinates.
     pub fn corners(self, numbers: [f64; 4]) -> [f64; 4] {
         let whole = match self.unit {
             Unit::Percent => 100.0,
@@ -38,13 +39,15 @@ impl BoxReading {
         self.form.corners(numbers).map(|corner| corner / whole)
     }
 
-    /// CVAT states a rotated box as it was before, with the degrees that it is rotated by. The
-    /// result is the upright box around it.
+    /// Returns the axis-aligned box around a rotated box. CVAT stores the unrotated box and the
+    /// angle in degrees.
     pub fn rotated_corners(self, numbers: [f64; 4], degrees: f64) -> Result<[f64; 4], String> {
         if degrees == 0.0 {
             return Ok(self.corners(numbers));
         } else if self.is_relative() {
-            return Err("a box with a rotation must be in pixels".into());
+            return Err(
+                "the box is rotated, and a rotated box must have its coordinates in pixels".into(),
+            );
         }
         let [xmin, ymin, xmax, ymax] = self.corners(numbers);
         let (width, height) = (xmax - xmin, ymax - ymin);
@@ -58,8 +61,8 @@ impl BoxReading {
     pub fn check_points(self, object: &SourceObject) -> Result<(), String> {
         if self.unit != self.own_unit && (object.outline.is_some() || !object.keypoints.is_empty())
         {
-            let cause = "--boxes-as gives the box another unit, so the unit of its keypoints or \
-                         outline is unknown";
+            let cause = "--boxes-as changes the unit of the box, so the unit of its keypoints or \
+                     segmentation is unknown";
             return Err(cause.into());
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! COCO's JSON. Each entry is parsed by itself, so that a bad one costs only itself.
+//! Reads COCO JSON. Each entry is parsed separately, so a bad entry does not affect the others.
 
 use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
@@ -63,7 +63,7 @@ struct Annotation<'a> {
     attributes: Option<&'a RawValue>,
 }
 
-/// CVAT's.
+/// The attributes that CVAT writes.
 #[derive(Deserialize)]
 struct Attributes {
     rotation: f64,
@@ -97,7 +97,8 @@ impl<'a> Scalar<'a> {
     }
 }
 
-/// Also for a file that is cut short, so that reading it gives the error.
+/// Returns whether the text looks like COCO JSON. A truncated file matches too, so that reading it
+/// reports the error.
 pub fn matches(text: &str) -> bool {
     let has = |key| has_key(text, key);
     is_object(text)
@@ -121,10 +122,20 @@ pub fn read(
         document => (text, document),
     };
     let document = document.map_err(|error| {
-        (error.line(), format!("not COCO's JSON: {}, in column {}", cause(&error), error.column()))
+        (
+            error.line(),
+            format!(
+                "the file is not valid COCO JSON: {}, in column {}",
+                cause(&error),
+                error.column()
+            ),
+        )
     })?;
     if document.annotations.is_some() && document.categories.is_none() {
-        return Err((0, "not COCO's JSON: it has annotations and no categories".into()));
+        return Err((
+            0,
+            "the file is not valid COCO JSON: it has annotations but no categories".into(),
+        ));
     }
     let reading = BoxReading::new(Form::Xywh, Unit::Pixels, request.sources[file].boxes_as)?;
     let classes = declare(text, file, &document.categories.unwrap_or_default(), parsed)?;
@@ -163,7 +174,10 @@ pub fn read(
             };
             let image = ids.image_id.map_or("", Scalar::key);
             let Some(picture) = pictures.get(image).map(|&at| &mut parsed.pictures[at]) else {
-                let message = format!("no image has the id {}", quoted(image));
+                let message = format!(
+                    "the annotation refers to the image id {}, but no image has that id",
+                    quoted(image)
+                );
                 parsed.log.problem_of(&known, ProblemKind::MissingImage, message);
                 continue;
             };
@@ -194,7 +208,10 @@ fn declare<'a>(
 ) -> Result<HashMap<&'a str, String>, FileError> {
     let parse = |raw: &&'a RawValue| {
         parse_object::<Category>(raw.get()).map_err(|error| {
-            (Lines::new(text).of(raw.get()), format!("a category: {}", cause(&error)))
+            (
+                Lines::new(text).of(raw.get()),
+                format!("cannot read a category entry: {}", cause(&error)),
+            )
         })
     };
     let mut categories = entries.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
@@ -211,7 +228,7 @@ fn declare<'a>(
         let source = SourceCategory { file, id: id.into(), name, has_namesake };
         let class = if has_namesake { source.name_with_id() } else { source.name.clone() };
         if classes.insert(id, class.clone()).is_some_and(|earlier| earlier != class) {
-            return Err((0, format!("two categories have the id {}", quoted(id))));
+            return Err((0, format!("two categories have the same id, {}", quoted(id))));
         }
         if let Some(names) = &category.keypoints {
             parsed.keypoints.insert(class.clone(), names.iter().map(|name| name.text()).collect());
@@ -237,7 +254,8 @@ fn is_heading(category: &Category, all: &[Category]) -> bool {
         || all.iter().any(|other| other.id.key() != "0" && is_under(other, &name))
 }
 
-/// The place of each image id among the parsed pictures. An id that two images have is in none.
+/// Returns the index of each image id among the parsed pictures. An id that two images share has no
+/// index.
 fn read_images<'a>(
     text: &str,
     file: usize,
@@ -254,7 +272,7 @@ fn read_images<'a>(
                 parsed.log.problem(
                     origin,
                     ProblemKind::UnreadableRow,
-                    format!("an image: {}", cause(&error)),
+                    format!("cannot read an image entry: {}", cause(&error)),
                 );
                 continue;
             }
@@ -310,9 +328,12 @@ fn parse_annotation(
 ) -> Result<ParsedObject, (ProblemKind, String)> {
     let unreadable = |message| (ProblemKind::UnreadableRow, message);
     let category = entry.category_id.key();
-    let class = classes
-        .get(category)
-        .ok_or_else(|| unreadable(format!("no category has the id {}", quoted(category))))?;
+    let class = classes.get(category).ok_or_else(|| {
+        unreadable(format!(
+            "the annotation refers to the category id {}, but no category has that id",
+            quoted(category)
+        ))
+    })?;
     if class.is_empty() {
         return Err(unreadable(format!("the category {} has no name", quoted(category))));
     }
@@ -323,11 +344,13 @@ fn parse_annotation(
         .collect::<Result<_, _>>()
         .map_err(unreadable)?;
     let Ok(numbers) = bbox.as_slice().try_into() else {
-        return Err(unreadable(format!("its bbox has {} values, not 4", bbox.len())));
+        return Err(unreadable(format!("expected 4 values in bbox, but found {}", bbox.len())));
     };
     let keypoints = entry.keypoints.unwrap_or_default();
     let (keypoints, []) = keypoints.as_chunks() else {
-        return Err(unreadable("its keypoints are not in threes".into()));
+        return Err(unreadable(
+            "the number of keypoint values is not a multiple of 3 (x, y, visibility)".into(),
+        ));
     };
     let segmentation = entry.segmentation.map_or("null", RawValue::get);
     let outline = if masks {

@@ -17,17 +17,18 @@ pub struct Columns {
     /// AutoML may give the other two corners as well.
     pub other_corners: Option<[[usize; 2]; 2]>,
     pub confidence: Option<usize>,
-    /// The image's.
+    /// The columns with the width and height of the image.
     pub size: [Option<usize>; 2],
-    /// Crowd, difficult and truncated.
+    /// The columns with the crowd, difficult and truncated flags.
     pub flags: [Option<usize>; 3],
     pub split: Option<usize>,
-    /// How many there are.
+    /// The number of columns.
     pub count: usize,
 }
 
 impl Columns {
-    /// A bare `x` and `y` have no form, since tools mean a corner by them as often as a centre.
+    /// Finds the columns by their names. Plain `x` and `y` leave `form` unknown, because tools use
+    /// them for a corner as often as for a centre.
     pub fn named_by(header: &StringRecord) -> Option<Self> {
         let letters = |title: &str| {
             title.to_lowercase().replace(|character: char| !character.is_alphanumeric(), "")
@@ -73,7 +74,8 @@ impl Columns {
         })
     }
 
-    /// AutoML's, keras-retinanet's, SKU110K's, and those of `xml_to_csv` without their header.
+    /// Recognises the columns of a table without a header: AutoML, keras-retinanet, SKU110K or
+    /// `xml_to_csv`.
     pub fn shown_by(row: &StringRecord) -> Option<Self> {
         let is_number =
             |at: usize| DecimalMark::EITHER.iter().any(|mark| mark.parse(&row[at]).is_ok());

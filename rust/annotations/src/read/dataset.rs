@@ -31,10 +31,10 @@ pub struct Dataset {
     request: Request,
     /// How many images had annotations, before any was read.
     matched: usize,
-    /// By split.
+    /// The images, sorted by split.
     images: Vec<PreparedImage>,
     shards: Vec<Range<usize>>,
-    /// With the number of objects of each.
+    /// Each class with its number of objects.
     classes: IndexMap<String, u64>,
     skeleton: Skeleton,
     log: Log,
@@ -89,7 +89,7 @@ impl Dataset {
         })
     }
 
-    /// The problems, with each one's file, and the notes.
+    /// Returns the problems, each with its file, and the notes.
     pub fn log(&mut self) -> Value {
         let listed = self.log.listed_problems().iter();
         let problems: Value = listed
@@ -174,7 +174,7 @@ impl Dataset {
     }
 }
 
-/// Runs of images, each of which ends once it has so many bytes.
+/// Divides the images into consecutive ranges. A range ends once it reaches `bytes`.
 fn cut(images: &[PreparedImage], bytes: u64) -> Vec<Range<usize>> {
     let (mut runs, mut start, mut held) = (Vec::new(), 0, 0);
     for (end, image) in (1..).zip(images) {
@@ -187,7 +187,8 @@ fn cut(images: &[PreparedImage], bytes: u64) -> Vec<Range<usize>> {
     runs
 }
 
-/// The source's ids stay if they can, since COCO's evaluation looks images up by them.
+/// Assigns the source ids. The original ids are kept if possible, because COCO's evaluation looks
+/// images up by them.
 fn number(images: &mut [PreparedImage]) {
     let mut seen = HashSet::default();
     if !images
@@ -198,7 +199,8 @@ fn number(images: &mut [PreparedImage]) {
     }
 }
 
-/// In the source's order where it has one, and otherwise by number or by the alphabet.
+/// Returns the classes in the source's order if it has one, and otherwise in numeric or
+/// alphabetical order.
 fn classes(
     images: &[PreparedImage],
     parsed: &mut ParsedAnnotations,
@@ -221,7 +223,7 @@ fn classes(
     classes.extend(counts.into_iter().map(|(name, count)| (name.into(), count)));
     if classes.len() > limits::CLASSES {
         return Err(format!(
-            "there are {} classes, and the limit is {}",
+            "the dataset has {} classes, but the limit is {}",
             classes.len(),
             limits::CLASSES
         ));
@@ -252,7 +254,7 @@ fn skeleton(images: &[PreparedImage], parsed: &ParsedAnnotations) -> Result<Skel
     }
     if names.len() > limits::KEYPOINTS {
         return Err(format!(
-            "there are {} keypoints, and the limit is {}",
+            "the dataset has {} keypoints, but the limit is {}",
             names.len(),
             limits::KEYPOINTS
         ));

@@ -11,11 +11,13 @@ use super::frames::{PreparedImage, Size, as_floats};
 use super::problems::{Log, Note};
 use crate::orientation::Orientation;
 
-/// A box fits a picture if it passes the edge by no more than this share of the side, and a pixel.
+/// A box fits a picture if it crosses the edge by no more than this proportion of the side, plus
+/// one pixel.
 const SLACK: f64 = 0.02;
-/// Readings that move no box by more pixels than this are the same reading.
+/// Two interpretations are equivalent if no box moves by more than this many pixels.
 const SAME_READING: f64 = 1.5;
-/// Boxes that speak against a reading are isolated errors if this many times more speak for it.
+/// Boxes that contradict an interpretation count as isolated errors if this many times more boxes
+/// support it.
 const MAJORITY: usize = 8;
 /// A box is at the edge of a picture if it ends within this share of the side.
 const EDGE: f64 = 0.1;
@@ -27,7 +29,8 @@ pub enum DrawnOn {
     Upright,
 }
 
-/// Whose pixels the coordinates count, where an annotation states another size than its image has.
+/// The size that the coordinates refer to, when the size in an annotation differs from the size of
+/// its image.
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum PixelsOf {
@@ -39,7 +42,7 @@ fn passes(value: f64, side: f64) -> bool {
     value > side * (1.0 + SLACK) + 1.0
 }
 
-/// Leaves each image with the orientation under which its boxes were drawn.
+/// Sets the orientation of each image to the one in which its boxes were drawn.
 pub fn settle_orientations(
     images: &mut [PreparedImage],
     given: Option<DrawnOn>,
@@ -69,9 +72,9 @@ pub fn settle_orientations(
                 None => {
                     return Err(format!(
                         "{} has an EXIF orientation, and the annotations do not show whether its \
-                         boxes were drawn on the upright photo or on the pixels as they are stored. \
-                         Give --drawn-on upright, which is right for most labelling tools, or \
-                         --drawn-on stored",
+                         boxes were drawn on the upright photo or on the pixels as they are \
+                         stored. Add --drawn-on upright, which is correct for most labelling \
+                         tools, or --drawn-on stored",
                         shown()
                     ));
                 }
@@ -81,8 +84,8 @@ pub fn settle_orientations(
     Ok(())
 }
 
-/// For images whose stated sizes have the same `shape`. It fails if their boxes contradict it or
-/// each other, and gives `None` if they say nothing.
+/// Decides the frame for images whose stated sizes have the same `shape`. Fails if their boxes
+/// contradict that shape or each other. Returns `None` if there is no evidence.
 fn frame_of_group(
     shape: Option<DrawnOn>,
     images: &[&mut PreparedImage],
@@ -101,12 +104,12 @@ fn frame_of_group(
     if is_enough && most >= MAJORITY * fewest { Ok(Some(frame)) } else { Err(()) }
 }
 
-/// How the boxes lie in the stated size and in the image's own, in that order.
+/// How well the boxes fit the stated size and the real size of the image, in that order.
 #[derive(Clone, Copy, Default)]
 struct SizeEvidence {
     boxes: usize,
     fit_only: [usize; 2],
-    /// These end at the edge of one size, although the other would give them more room.
+    /// The number of boxes that end at the edge of one size, although the other size is larger.
     at_the_edge: [usize; 2],
 }
 
@@ -146,7 +149,7 @@ impl SizeEvidence {
     }
 }
 
-/// The size in which each image's coordinates count.
+/// Returns the size that each image's coordinates refer to.
 pub fn settle_sizes(
     images: &[PreparedImage],
     given: Option<PixelsOf>,
@@ -162,7 +165,8 @@ pub fn settle_sizes(
             of_pair.entry(pair(image, stated)).or_default().add(image, stated);
         }
     }
-    // The few boxes of one pair of sizes prove little, but many of them overrule the whole.
+    // A few boxes with one pair of sizes are weak evidence, but many of them overrule the verdict
+    // for the whole dataset.
     let own_verdict = |own: &SizeEvidence| own.verdict().filter(|_| own.boxes >= MAJORITY);
     let usual = (whole.verdict())
         .filter(|&usual| of_pair.values().filter_map(own_verdict).all(|own| own == usual));
@@ -172,7 +176,7 @@ pub fn settle_sizes(
             return Ok(if image.picture.relative { (1.0, 1.0) } else { canvas });
         };
         let told = own_verdict(&of_pair[&pair(image, stated)]).or(usual);
-        // No resizing exchanges the sides. Such a photo has lost its EXIF orientation.
+        // Resizing never swaps width and height. Such a photo has lost its EXIF orientation.
         let is_exchanged = (stated.1, stated.0) == canvas;
         match given.or(told.filter(|&told| told == PixelsOf::Image || !is_exchanged)) {
             Some(PixelsOf::Annotation) => {
@@ -184,9 +188,10 @@ pub fn settle_sizes(
                 Ok(canvas)
             }
             None => Err(format!(
-                "{} has {} x {} pixels, and its annotation says {} x {}. The boxes do not show \
-                 which size they were drawn on. Give --pixels-of annotation if the images were \
-                 resized after they were labelled, or --pixels-of image if the stated size is wrong",
+                "{} has {} x {} pixels, but its annotation says {} x {}. The boxes do not show \
+                 which size they were drawn on. Add --pixels-of annotation if the images were \
+                 resized after they were labelled, or --pixels-of image if the stated size is \
+                 wrong",
                 shown(),
                 canvas.0,
                 canvas.1,
@@ -237,7 +242,7 @@ impl PreparedImage {
         })
     }
 
-    /// The annotation's size, if reading the boxes in it would move them.
+    /// Returns the size in the annotation, if using that size would move the boxes.
     fn other_size(&self) -> Option<Size> {
         let stated = self.picture.size.filter(|_| !self.picture.relative)?;
         let canvas = as_floats(self.canvas());

@@ -1,4 +1,5 @@
-//! Turns each image's boxes into the frame of its stored pixels, which is the one that trainers see.
+//! Converts each image's boxes to the frame of its stored pixels, which is the frame that trainers
+//! see.
 
 use std::path::PathBuf;
 
@@ -23,7 +24,7 @@ pub struct PreparedImage {
     pub size: (u32, u32),
     /// The EXIF orientation under which the objects were drawn.
     pub orientation: Orientation,
-    /// Whether its own EXIF orientation exchanges the width and the height.
+    /// Whether the image's own EXIF orientation swaps the width and the height.
     pub exchanges_axes: bool,
 }
 
@@ -63,7 +64,7 @@ pub fn prepare(
     let mut units = settle_sizes(&images, request.pixels_of, log)?.into_iter();
     images.retain_mut(|image| {
         image.normalise(units.next().unwrap_or_default(), request.masks, log);
-        // An image that lost all its objects would teach that they are background.
+        // An image that lost all its boxes would teach the model that its objects are background.
         let is_emptied = image.picture.incomplete && image.picture.objects.is_empty();
         if is_emptied {
             log.note(Note::NoBoxLeft, || image.path.display().to_string());
@@ -73,7 +74,8 @@ pub fn prepare(
     Ok(images)
 }
 
-/// Corners that count in `unit` on the picture with this orientation, normalised to the stored one.
+/// Converts corners in `unit` on the picture with this orientation to normalised coordinates of the
+/// stored image.
 pub fn to_stored([xmin, ymin, xmax, ymax]: [f64; 4], unit: Size, frame: Orientation) -> [f64; 4] {
     let [[a, b], [c, d]] =
         [[xmin, ymin], [xmax, ymax]].map(|[x, y]| frame.to_stored([x / unit.0, y / unit.1]));
@@ -86,7 +88,7 @@ impl PreparedImage {
         self.orientation.size(self.size)
     }
 
-    /// `unit` is the size in which the coordinates count.
+    /// Validates and normalises the boxes. `unit` is the size that the coordinates refer to.
     fn normalise(&mut self, unit: Size, masks: bool, log: &mut Log) {
         let (canvas, orientation) = (as_floats(self.canvas()), self.orientation);
         let scale = (canvas.0 / unit.0, canvas.1 / unit.1);
@@ -94,17 +96,28 @@ impl PreparedImage {
         self.picture.objects.retain_mut(|object| {
             let [a, b, c, d] = object.corners.map(|corner| corner as f32);
             let mut report = |kind, what: &str| {
-                log.problem_of(object, kind, format!("the box from {a}, {b} to {c}, {d} {what}"));
+                log.problem_of(
+                    object,
+                    kind,
+                    format!("the box from ({a}, {b}) to ({c}, {d}) {what}"),
+                );
             };
             if let Some(cause) = ImpossibleBox::test(object.corners, unit) {
                 report(ProblemKind::ImpossibleBox, &describe(cause, unit));
                 return false;
             } else if a == c || b == d {
-                // It marks an object, and stops no trainer.
-                report(ProblemKind::EmptyBox, "has no area; it was kept, and fix removes it");
+                // The box is kept, because it marks an object and does not crash any trainer.
+                report(
+                    ProblemKind::EmptyBox,
+                    "has no area. It was kept, and `fastscan fix` can remove it",
+                );
             }
             if masks && object.outline.is_none() {
-                log.problem_of(object, ProblemKind::BadMask, "the object has no outline".into());
+                log.problem_of(
+                    object,
+                    ProblemKind::BadMask,
+                    "the object has no segmentation, which --masks needs".into(),
+                );
                 return false;
             }
             let corners = to_stored(object.corners, unit, orientation);
@@ -133,10 +146,10 @@ pub fn as_floats((width, height): (u32, u32)) -> Size {
 
 fn describe(cause: ImpossibleBox, (width, height): Size) -> String {
     match cause {
-        ImpossibleBox::NotFinite => "is not made of numbers".into(),
-        ImpossibleBox::Inverted => "ends before it starts".into(),
+        ImpossibleBox::NotFinite => "has a coordinate that is NaN or infinite".into(),
+        ImpossibleBox::Inverted => "has xmin > xmax or ymin > ymax".into(),
         ImpossibleBox::Outside => {
-            format!("does not lie in the image, which is {width} by {height}")
+            format!("is partly or completely outside the image, which is {width} by {height}")
         }
     }
 }

@@ -17,8 +17,8 @@ struct Image {
     id: Value,
 }
 
-/// Only the ids that are numbers, since an evaluator takes no text for equal to a record's id.
-/// The file is read as a stream, so the annotations that make up most of it take no memory.
+/// Returns only the numeric ids, because an evaluator never treats a string as equal to a record's
+/// id. The file is streamed, so its annotations use no memory.
 pub fn numeric_image_ids(path: &Path) -> io::Result<Vec<f64>> {
     let listing: Listing = serde_json::from_reader(BufReader::new(File::open(path)?))?;
     Ok(listing.images.iter().filter_map(|image| image.id.as_f64()).collect())

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::value::MapDeserializer;
 use serde_json::value::RawValue;
 
-/// Parses an object. Of a repeated key, the last value counts.
+/// Parses an object. If a key is repeated, its last value is used.
 pub fn parse_object<'a, T: Deserialize<'a>>(text: &'a str) -> serde_json::Result<T> {
     serde_json::from_str(text).or_else(|error| {
         if !error.to_string().starts_with("duplicate field") {
@@ -40,7 +40,7 @@ pub fn quote_non_finite(text: &str) -> Cow<'_, str> {
     if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(result + &text[copied..]) }
 }
 
-/// An error's message without its place.
+/// Returns an error's message without its line and column.
 pub fn cause(error: &serde_json::Error) -> String {
     error.to_string().split(" at line ").next().unwrap_or_default().into()
 }

@@ -74,14 +74,15 @@ impl Format {
 pub struct SplitFile {
     pub path: PathBuf,
     pub split: String,
-    /// Which of the request's lists of names holds for it.
+    /// The index of this file's class list in the request's `names`.
     pub names: usize,
     pub boxes_as: Option<BoxesAs>,
     /// Whether a manifest leads to it.
     pub is_declared: bool,
 }
 
-/// What the user says that a box's four numbers are. Without a unit, they have the format's own.
+/// The box format from `--boxes-as`. Without a unit, the default unit of the annotation format
+/// applies.
 #[derive(Clone, Copy, serde::Deserialize)]
 pub struct BoxesAs {
     pub form: Form,
@@ -95,7 +96,8 @@ pub struct Folder {
     /// The splits in which a manifest puts its images.
     pub declared_splits: Vec<String>,
     pub images: Vec<OsString>,
-    /// Its images are taken only by an annotation that names this very folder.
+    /// Whether the folder holds masks. If so, its images only match an annotation that names this
+    /// exact folder.
     pub holds_masks: bool,
 }
 
@@ -118,7 +120,7 @@ pub struct Request {
     pub keypoints: Option<(usize, usize)>,
     /// The label of the split that each word means, in lower case.
     pub split_words: BTreeMap<String, String>,
-    /// For files that declare no encoding.
+    /// The encoding of files that do not declare one.
     pub encoding: &'static Encoding,
     pub masks: bool,
     pub threads: usize,

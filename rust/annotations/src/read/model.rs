@@ -22,7 +22,7 @@ pub struct Origin {
 #[derive(Clone, Default)]
 pub struct SourceObject {
     pub origin: Origin,
-    /// What tells it apart in a file that is all one line.
+    /// The annotation's id, which identifies it in a file that has only one line.
     pub id: Option<Box<str>>,
     pub class: String,
     /// xmin, ymin, xmax and ymax. In a `PreparedImage` they are normalised to the stored image.
@@ -30,7 +30,7 @@ pub struct SourceObject {
     pub crowd: bool,
     pub difficult: bool,
     pub truncated: bool,
-    /// In pixels, where it is not the box's.
+    /// The area in pixels, if it differs from the area of the box.
     pub area: Option<f64>,
     /// x, y and visibility, which is 0 for one that is not labelled.
     pub keypoints: Vec<[f64; 3]>,
@@ -43,20 +43,21 @@ pub struct SourcePicture {
     /// What the image may be called, the likeliest first.
     pub names: Vec<String>,
     pub id: Option<i64>,
-    /// As its own row states it.
+    /// The split that the image's own row states.
     pub split: Option<String>,
     pub size: Option<(f64, f64)>,
-    /// Coordinates are fractions, and not pixels.
+    /// Whether the coordinates are normalised, and not in pixels.
     pub relative: bool,
     pub objects: Vec<SourceObject>,
-    /// An object was left out, so the image is no background even if it has no other.
+    /// Whether an object was skipped. If so, the image is not background even if it has no other
+    /// objects.
     pub incomplete: bool,
     /// Its file lists images and no annotations, so it says nothing about what the image shows.
     pub unlabelled: bool,
 }
 
 impl SourcePicture {
-    /// For a file that is named after its image.
+    /// Creates the picture for an annotation file that is named after its image.
     pub fn of_file(file: usize, path: &Path) -> Self {
         let names = vec![path.file_name().unwrap_or_default().to_string_lossy().into_owned()];
         Self { origin: Origin { file, line: 0 }, names, ..Self::default() }
@@ -95,7 +96,7 @@ pub struct ParsedAnnotations {
     pub declared: Vec<(String, bool)>,
     /// The names of each class's keypoints.
     pub keypoints: IndexMap<String, Vec<String>>,
-    /// COCO's, apart from headings.
+    /// COCO's categories, without the unused parent categories.
     pub categories: Vec<SourceCategory>,
     pub long_rows: LongRows,
     pub log: Log,

@@ -2,7 +2,7 @@
 
 use super::problems::quoted;
 
-/// For a file that a program wrote, which may have a decimal comma but groups no digits.
+/// Parses a number that a program wrote. It may have a decimal comma, but no thousands separators.
 pub fn plain(text: &str) -> Result<f64, String> {
     let text = text.trim();
     let number = text.parse().or_else(|_| text.replace(',', ".").parse());
@@ -16,7 +16,7 @@ pub fn is_set(text: &str) -> bool {
         || plain(text).is_ok_and(|number| number > 0.0)
 }
 
-/// The mark that a table has before its decimals. The other one may group thousands.
+/// The decimal mark of a table. The other mark may be a thousands separator.
 #[derive(Clone, Copy)]
 pub struct DecimalMark(char);
 
@@ -46,8 +46,8 @@ impl DecimalMark {
         }
         let Some((line, cell)) = doubtful else { return Ok(Self('.')) };
         let mark = if cell.contains(',') { ',' } else { '.' };
-        // Where points group thousands, commas mark decimals and so do not separate cells. Grouping
-        // leaves small numbers bare, so a mark in every value is a decimal one.
+        // If points separate thousands, commas are decimal marks and cannot separate cells. Small
+        // numbers have no thousands separator, so a mark that is in every value is a decimal mark.
         if ungrouped || !unmarked || (mark, separator) == ('.', b',') {
             Ok(Self(mark))
         } else {

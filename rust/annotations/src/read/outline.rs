@@ -7,11 +7,11 @@ use serde_json::Value;
 use crate::orientation::Orientation;
 use fastscan_core::limits;
 
-/// Past this, pycocotools' integers overflow, so there are no right pixels to draw.
+/// Beyond this coordinate, pycocotools' integers overflow, so no correct mask exists.
 const FARTHEST: f64 = (1 << 22) as f64;
 /// The most pixels that an object's edges may pass. Drawing takes some 40 bytes for each.
 const EDGE_PIXELS: f64 = (1 << 22) as f64;
-/// The most polygons in one object. Joining them takes time by the square of their number.
+/// The most polygons in one object. The time to merge them is quadratic in their number.
 const POLYGONS: usize = 10_000;
 
 #[derive(Clone)]
@@ -38,7 +38,7 @@ enum Counts {
 impl Outline {
     /// Reads a COCO `segmentation`. `None` if it is null or empty.
     pub fn parse(json: &str) -> Result<Option<Outline>, String> {
-        const UNKNOWN: &str = "the segmentation is neither lists of numbers nor an RLE";
+        const UNKNOWN: &str = "the segmentation is neither a list of polygons nor an RLE";
         let mut polygons: Vec<Vec<f64>> = match serde_json::from_str(json) {
             Ok(polygons) => polygons,
             Err(_) => match serde_json::from_str(json).map_err(|_| UNKNOWN)? {
@@ -56,9 +56,9 @@ impl Outline {
 
     fn runs(rle: &Value) -> Result<Outline, String> {
         let (height, width) = Deserialize::deserialize(&rle["size"])
-            .map_err(|_| "the RLE's size is not a height and a width")?;
+            .map_err(|_| "the RLE's size must be [height, width]")?;
         let counts = Counts::deserialize(&rle["counts"])
-            .map_err(|_| "the RLE's counts are neither a text nor whole numbers from 0")?;
+            .map_err(|_| "the RLE's counts must be a string or a list of non-negative integers")?;
         Ok(Outline(Shape::Runs { size: (width, height), counts }))
     }
 
@@ -96,7 +96,7 @@ impl Outline {
         Ok((png, area))
     }
 
-    /// Runs that cover exactly an image of this size.
+    /// Returns run lengths that cover exactly an image of this size.
     fn counts(&self, (width, height): (u32, u32)) -> Result<Vec<u32>, String> {
         let counts = match &self.0 {
             Shape::Polygons(polygons) => {
@@ -106,20 +106,23 @@ impl Outline {
             }
             Shape::Runs { size: (w, h), .. } if (*w, *h) != (width, height) => {
                 return Err(format!(
-                    "the RLE is for {w}x{h} pixels, and the image has {width}x{height}"
+                    "the RLE is for {w}x{h} pixels, but the image has {width}x{height}"
                 ));
             }
             Shape::Runs { counts: Counts::Plain(counts), .. } => counts.clone(),
             Shape::Runs { counts: Counts::Compressed(text), .. } => {
                 let read = mask::rle_from_string(text, height, width);
-                read.map_err(|error| format!("the RLE's text cannot be read: {error}"))?.counts
+                read.map_err(|error| {
+                    format!("the RLE's compressed counts cannot be decoded: {error}")
+                })?
+                .counts
             }
         };
         let covered: u64 = counts.iter().map(|&run| u64::from(run)).sum();
         let pixels = u64::from(width) * u64::from(height);
         if covered != pixels {
             return Err(format!(
-                "the RLE's runs add up to {covered} pixels, and the image has {pixels}"
+                "the RLE's runs add up to {covered} pixels, but the image has {pixels}"
             ));
         }
         Ok(counts)
@@ -130,10 +133,12 @@ fn check_polygons(polygons: &[Vec<f64>], (width, height): (u32, u32)) -> Result<
     if let Some(far) =
         polygons.iter().flatten().find(|value| !(-FARTHEST..=FARTHEST).contains(*value))
     {
-        return Err(format!("a polygon has the coordinate {far:e}, far outside the image"));
+        return Err(format!(
+            "a polygon has the coordinate {far:e}, which is far outside the image"
+        ));
     }
     if polygons.len() > POLYGONS {
-        return Err(format!("the object has over {POLYGONS} polygons"));
+        return Err(format!("the object has more than {POLYGONS} polygons"));
     }
     if polygons.iter().all(|points| points.len() < 6) {
         return Err("the polygon has fewer than three points".into());
@@ -148,7 +153,9 @@ fn check_polygons(polygons: &[Vec<f64>], (width, height): (u32, u32)) -> Result<
         }
     }
     if walked > EDGE_PIXELS {
-        return Err(format!("the polygons' edges are over {EDGE_PIXELS} pixels long"));
+        return Err(format!(
+            "the edges of the polygons are more than {EDGE_PIXELS} pixels long in total"
+        ));
     }
     Ok(())
 }

@@ -1,4 +1,5 @@
-//! Without `kpt_shape`, a long row of YOLO is a polygon or a box with keypoints. All rows decide.
+//! Without `kpt_shape`, a long YOLO row is either a polygon or a box with keypoints. The decision
+//! uses all rows.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,9 +9,9 @@ use super::model::{Origin, ParsedAnnotations};
 use super::problems::Note;
 
 const VISIBLE: f64 = 2.0;
-/// How far a box may pass the image's edge, as a fraction of the image.
+/// How far a box may cross the image's edge, relative to the size of the image.
 const BOX_MARGIN: f64 = 0.05;
-/// How far a keypoint may lie from its box's centre, as a fraction of the box's side.
+/// How far a keypoint may be from its box's centre, relative to the side of the box.
 const KEYPOINT_REACH: f64 = 0.75;
 /// Some polygons fit a pose by chance, and a few poses have stray keypoints.
 const SHARE_OF_POSES: f64 = 0.8;
@@ -74,7 +75,8 @@ impl LongRows {
     }
 }
 
-/// Makes poses of the long rows if their visibility flags prove it, and fails if they may be either.
+/// Converts the long rows to poses if their visibility flags show that they are poses. Fails if the
+/// rows are ambiguous.
 pub fn settle(request: &Request, parsed: &mut ParsedAnnotations) -> Result<(), String> {
     let LongRows { count, lengths, possible_poses } = std::mem::take(&mut parsed.long_rows);
     let Some(first) = possible_poses.keys().next() else { return Ok(()) };
@@ -99,7 +101,7 @@ pub fn settle(request: &Request, parsed: &mut ParsedAnnotations) -> Result<(), S
         && possible_poses.len() as f64 >= SHARE_OF_POSES * count as f64;
     if let Some(origin) = proven.map(|(origin, _)| origin).or(may_be_poses.then_some(first)) {
         return Err(format!(
-            "{}:{}: the row may be a polygon or a box with keypoints. For keypoints, state \
+            "{}:{}: the row could be either a polygon or a box with keypoints. For keypoints, set \
              kpt_shape in data.yaml, such as [17, 3]. For polygons, add --masks",
             request.path_of(origin.file).display(),
             origin.line

@@ -19,7 +19,7 @@ pub enum ProblemKind {
     BadMask,
 }
 
-/// Python words each of these.
+/// The Python layer has a message for each of these notes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::VariantNames)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -66,7 +66,7 @@ impl Log {
     }
 }
 
-/// A text from a file, for a message.
+/// Quotes and shortens a text from a file, for use in a message.
 pub fn quoted(text: &str) -> String {
     match text.char_indices().nth(QUOTED_CHARACTERS) {
         Some((end, _)) => format!("'{}...'", &text[..end]),

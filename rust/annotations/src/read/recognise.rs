@@ -1,4 +1,4 @@
-//! Tells from its start what a file holds, also if that is a format which is not read.
+//! Detects a file's format from its first bytes, including formats that cannot be converted.
 
 use std::path::Path;
 
@@ -20,7 +20,8 @@ pub fn has_format(path: &Path, name: &str, encoding: &'static Encoding) -> Optio
         "git-lfs" => is_lfs_pointer(start.as_bytes()),
         _ => {
             let format: Format = name.parse().ok()?;
-            // The keys of JSON have no order, so those that tell may follow a long list of others.
+            // JSON keys have no order, so the identifying keys may come after a long list of
+            // others.
             let may_follow = format == Format::Coco && is_object(&start) && !is_labelme(&start);
             format.matches(&start)
                 || may_follow && read_text(path, encoding).is_ok_and(|text| format.matches(&text))

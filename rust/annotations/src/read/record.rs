@@ -101,9 +101,9 @@ impl Builder<'_> {
         let header = probe(&bytes);
         let bytes = match (header.format, integrity(&bytes, header)) {
             (Format::Jpeg | Format::Png | Format::Bmp, Integrity::Whole) => bytes,
-            (_, Integrity::Truncated) => return Err("it is cut short".into()),
+            (_, Integrity::Truncated) => return Err("the image is truncated".into()),
             (_, Integrity::Oversized) => {
-                return Err("it has more pixels than TensorFlow decodes".into());
+                return Err("the image has more pixels than TensorFlow can decode".into());
             }
             _ => {
                 let png = (self.reencode)(&bytes)?;
@@ -113,7 +113,11 @@ impl Builder<'_> {
         };
         let header = probe(&bytes);
         if header.size != Some(image.size) {
-            return Err("its size is not the one that its header gave".into());
+            return Err(
+                "the size of the image differs from the size that was read from its header \
+                     earlier"
+                    .into(),
+            );
         }
         Ok((bytes, header))
     }

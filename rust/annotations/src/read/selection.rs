@@ -8,8 +8,8 @@ use super::model::FileError;
 use super::problems::quoted;
 use super::table::{SEPARATORS, TOP_ROWS, as_text, rows};
 
-const NO_HEADER: &str = "no header names the columns file and record; a selection is a CSV file \
-                         that starts with file,record or with file,record,object";
+const NO_HEADER: &str = "there is no header with the columns file and record. A selection must be \
+    a CSV file that starts with file,record or with file,record,object";
 
 pub struct SelectionTable {
     /// Each spelling of a file, with the first line that has it.
@@ -34,8 +34,11 @@ fn whole_number(cell: &str, column: &str) -> Result<u64, String> {
     let is_whole = decimals.bytes().all(|digit| digit == b'0') && !may_be_grouped;
     let number = digits.parse::<i64>().ok().and_then(|number| u64::try_from(number).ok());
     number.filter(|_| is_whole).ok_or_else(|| match cell {
-        "" => format!("the cell for the {column} is empty"),
-        _ => format!("the {column} must be a plain whole number from 0, not {}", quoted(cell)),
+        "" => format!("the {column} column is empty"),
+        _ => format!(
+            "the {column} must be a non-negative integer in plain digits, not {}",
+            quoted(cell)
+        ),
     })
 }
 
@@ -50,7 +53,7 @@ pub fn parse_selection(text: &str) -> Result<SelectionTable, FileError> {
     let column = |name| match columns_named(&header, name).collect::<Vec<_>>()[..] {
         [] => Ok(None),
         [column] => Ok(Some(column)),
-        _ => Err((header_line, format!("several columns are named {name}; keep one of them"))),
+        _ => Err((header_line, format!("several columns are named {name}. Keep only one of them"))),
     };
     let (Some(file), Some(record), object) =
         (column("file")?, column("record")?, column("object")?)
@@ -60,17 +63,17 @@ pub fn parse_selection(text: &str) -> Result<SelectionTable, FileError> {
     let last_needed = file.max(record).max(object.unwrap_or(0));
     let mut table = SelectionTable { files: IndexMap::new(), rows: Vec::new() };
     let mut add = |line, row: &StringRecord| {
-        // A row that was cut short would pass for one that names a whole record.
+        // A truncated row would look like a row that selects a whole record.
         if row.len() <= last_needed || row.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
             return Err(format!(
-                "the header has {} cells, and this row has {}",
+                "the header has {} cells, but this row has {}",
                 header.len(),
                 row.len()
             ));
         }
         let name = as_text(&row[file]);
         if name.is_empty() {
-            return Err("the cell for the file is empty".into());
+            return Err("the file column is empty".into());
         }
         let known = table.files.get_index_of(name);
         let object = object.map(|column| &row[column]).filter(|cell| !cell.is_empty());
@@ -84,9 +87,12 @@ pub fn parse_selection(text: &str) -> Result<SelectionTable, FileError> {
     };
     for (line, row) in rows(text, separator) {
         if line < header_line {
-            // A title may stand above the header, but a row of data must not be passed over.
+            // A title may come before the header, but a data row must not be skipped.
             if row.get(record).is_some_and(|cell| whole_number(cell, "record").is_ok()) {
-                return Err((line, "this row stands above the header".into()));
+                return Err((
+                    line,
+                    "this data row is above the header. Move the header to the top".into(),
+                ));
             }
         } else if row != header {
             // Files that were joined repeat their header.

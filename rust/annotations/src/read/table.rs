@@ -13,12 +13,12 @@ use super::{Request, table_boxes};
 use fastscan_core::layout::{Form, Unit};
 
 pub(super) const SEPARATORS: [u8; 4] = *b",;\t|";
-/// A header is sought among so many rows, since a title may stand above it.
+/// The number of rows that are searched for a header, because a title may come before it.
 pub(super) const TOP_ROWS: usize = 20;
-const NO_COLUMNS: &str = "no header names the columns filename, class, xmin, ymin, xmax and ymax, \
-                          nor do the rows read as image,x1,y1,x2,y2,class";
-const BARE_X_AND_Y: &str = "x and y may be a box's corner or its centre; say which with \
-                            --boxes-as xywh or --boxes-as cxcywh";
+const NO_COLUMNS: &str = "expected a header with the columns filename, class, xmin, ymin, xmax and \
+    ymax, or rows of the form image,x1,y1,x2,y2,class";
+const BARE_X_AND_Y: &str = "the columns x and y could be either the corner or the centre of a box. \
+    Add --boxes-as xywh for the corner, or --boxes-as cxcywh for the centre";
 
 struct Table<'a> {
     text: &'a str,
@@ -91,7 +91,10 @@ impl<'a> Table<'a> {
         DecimalMark::of(cells, self.separator).map_err(|(line, cell)| {
             (
                 line,
-                format!("{cell} may have decimals or thousands; save the numbers without grouping"),
+                format!(
+                    "the separator in {cell} could be either a decimal mark or a thousands \
+                         separator. Save the numbers without thousands separators"
+                ),
             )
         })
     }
@@ -109,7 +112,11 @@ impl<'a> Table<'a> {
     ) -> Result<Option<SourceObject>, String> {
         let (cell, columns) = (|at: usize| row.get(at).unwrap_or_default(), self.columns);
         if row.iter().skip(columns.count).any(|cell| !cell.is_empty()) {
-            return Err(format!("the row has {} cells, not {}", row.len(), columns.count));
+            return Err(format!(
+                "the row has {} cells, but {} were expected",
+                row.len(),
+                columns.count
+            ));
         }
         let class = as_text(cell(columns.class));
         if class.is_empty()
@@ -177,7 +184,7 @@ pub fn read(
     let unended_line = (!text.ends_with('\n')).then(|| text.lines().count());
     let mut fewest_cells = columns.count;
     for (line, row) in table.data() {
-        // What is left of the row could pass for a background image, or lack only its split.
+        // A truncated row could look like a background image, or lack only its split.
         if Some(line) == unended_line && columns.has_header && row.len() < fewest_cells {
             let message = "the file ends in the middle of this row".into();
             parsed.log.problem(Origin { file, line }, ProblemKind::UnreadableRow, message);
@@ -193,7 +200,7 @@ pub fn read(
             parsed.log.problem(
                 origin,
                 ProblemKind::UnreadableRow,
-                "the row is no image with a box".into(),
+                "the row does not contain an image name and a box".into(),
             );
             continue;
         }

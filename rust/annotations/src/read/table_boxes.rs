@@ -10,11 +10,11 @@ use super::model::{FileError, SourceObject, SourcePicture};
 use super::{Request, header};
 use fastscan_core::layout::Unit;
 
-/// Fractions may pass the image's edge a little.
+/// Normalised coordinates may cross the image's edge a little.
 const LARGEST_FRACTION: f64 = 1.5;
-/// Readings that differ by this many pixels are the same reading.
+/// Two box formats are equivalent if their boxes differ by no more than this many pixels.
 const SAME_PIXELS: f64 = 2.0;
-/// A box that reaches this far beyond the image was not meant to be read in that way.
+/// A box format is ruled out if it puts a box this far beyond the image.
 const OVERSHOOT: f64 = 1.05;
 
 /// `pictures` hold the numbers as they are stored.
@@ -32,8 +32,9 @@ pub fn unit(pictures: &[SourcePicture]) -> Result<Unit, FileError> {
         (None, true) => objects().find(|object| object.corners.contains(&1.0)),
         (None, false) => None,
     };
-    let cause = "the box may be in fractions of the image or in pixels, and the other rows do not \
-                 settle it; say which with --boxes-as, such as xyxy:fractions or xyxy:pixels";
+    let cause = "the box could be either in normalised coordinates (0 to 1) or in pixels, and the \
+             other rows do not show which. Set the unit with --boxes-as, such as xyxy:fractions \
+             or xyxy:pixels";
     doubtful.map_or(Ok(Unit::Pixels), |object| Err((object.origin.line, cause.into())))
 }
 
@@ -75,8 +76,8 @@ pub fn require_corners(
             }
         }
     }
-    let cause = "the table has no header, and its boxes may end with a corner or with a width and \
-                 a height; say which with --boxes-as xyxy or --boxes-as xywh";
+    let cause = "the table has no header, so the last two values of a box could be either xmax and \
+             ymax or a width and a height. Add --boxes-as xyxy or --boxes-as xywh";
     doubtful.map_or(Ok(()), |line| Err((line, cause.into())))
 }
 

@@ -19,7 +19,8 @@ pub fn decode<'a>(bytes: &'a [u8], encoding: &'static Encoding) -> (Cow<'a, str>
     (text, used.name())
 }
 
-pub const LFS_POINTER: &str = "it is a Git LFS pointer; fetch the real file with `git lfs pull`";
+pub const LFS_POINTER: &str =
+    "the file is a Git LFS pointer. Download the real file with `git lfs pull`";
 
 pub fn is_lfs_pointer(bytes: &[u8]) -> bool {
     describe_other(bytes, None) == NonImage::GitLfs
@@ -52,14 +53,14 @@ fn declared_encoding(bytes: &[u8]) -> Option<Result<&'static Encoding, String>> 
     let name = declaration.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
     // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
     let encoding = find_encoding(name).map(Encoding::output_encoding);
-    Some(encoding.ok_or_else(|| format!("it declares the unknown encoding {}", quoted(name))))
+    Some(encoding.ok_or_else(|| format!("the file declares the unknown encoding {}", quoted(name))))
 }
 
 /// The text with line feeds alone. `encoding` is for a file that declares none.
 pub fn read_text(path: &Path, encoding: &'static Encoding) -> Result<String, String> {
     if path.metadata().is_ok_and(|file| file.len() > limits::ANNOTATION_BYTES) {
         return Err(format!(
-            "the file is over the limit of {} GiB",
+            "the file is larger than the limit of {} GiB",
             limits::ANNOTATION_BYTES >> 30
         ));
     }
@@ -105,7 +106,7 @@ pub fn reason(error: &std::io::Error) -> String {
     error.to_string().split(" (os error").next().unwrap_or_default().into()
 }
 
-/// Tells the lines of offsets that are asked for in ascending order.
+/// Finds the line numbers of offsets, which must be requested in ascending order.
 pub struct Lines<'a> {
     text: &'a str,
     offset: usize,

@@ -33,15 +33,18 @@ pub fn read(
     let skipped = text.len() - trimmed.len();
     refuse_deep(text)?;
     let document = Document::parse(trimmed).map_err(|error| match error {
-        Error::DtdDetected => {
-            (0, "it has a DOCTYPE, whose entities are never expanded; remove that".into())
-        }
+        Error::DtdDetected => (
+            0,
+            "the file has a DOCTYPE declaration, and fastscan never expands XML entities. \
+                     Remove the declaration"
+                .into(),
+        ),
         Error::UnclosedRootNode | Error::UnexpectedEndOfStream => {
-            (text.lines().count(), "it is cut short".into())
+            (text.lines().count(), "the XML file is truncated".into())
         }
         _ => (
             error.pos().row as usize + Lines::new(text).at(skipped) - 1,
-            format!("it is not XML: {error}"),
+            format!("the file is not valid XML: {error}"),
         ),
     })?;
     let (root, mut lines) = (document.root_element(), Lines::new(text));
@@ -73,7 +76,10 @@ fn refuse_deep(text: &str) -> Result<(), FileError> {
         let is_leaf = tag.starts_with(['?', '!']) || tag.trim_end().ends_with("/>");
         depth = (depth + if tag.starts_with('/') { -1 } else { isize::from(!is_leaf) }).max(0);
         if depth > MOST_OPEN_TAGS {
-            return Err((0, format!("its tags are over {MOST_OPEN_TAGS} levels deep")));
+            return Err((
+                0,
+                format!("the XML tags are nested more than {MOST_OPEN_TAGS} levels deep"),
+            ));
         }
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! YOLO: one text file for each image, with a row of fractions for each object.
+//! YOLO: one text file for each image, with a row of normalised coordinates for each object.
 
 use super::boxes::BoxReading;
 use super::model::{FileError, Origin, ParsedAnnotations, SourceObject, SourcePicture};
@@ -73,7 +73,10 @@ fn object(
     keypoint_shape: Option<(usize, usize)>,
 ) -> Result<SourceObject, String> {
     let &[number, x, y, width, height, ref rest @ ..] = values else {
-        return Err(format!("the row has {} values; a box needs 5", values.len()));
+        return Err(format!(
+            "expected 5 values (a class and 4 box values), but found {}",
+            values.len()
+        ));
     };
     let corners = reading.corners([x, y, width, height]);
     let plain = SourceObject { class: class(number, names)?, corners, ..SourceObject::default() };
@@ -95,7 +98,8 @@ fn object(
         }
         _ => {
             return Err(format!(
-                "{} values are no box and no polygon, nor keypoints by data.yaml's kpt_shape",
+                "expected a class and 4 box values, a polygon, or keypoints that match kpt_shape \
+                 in data.yaml, but found {} values",
                 values.len()
             ));
         }
@@ -110,9 +114,13 @@ fn class(number: f64, names: &[String]) -> Result<String, String> {
         Ok(_) if names.is_empty() => Ok(shown),
         Ok(index) => {
             let name = names.get(index).filter(|name| !name.is_empty());
-            name.cloned()
-                .ok_or_else(|| format!("class {index} has no name; there are {}", names.len()))
+            name.cloned().ok_or_else(|| {
+                format!(
+                    "class {index} has no name in the class list, whose length is {}",
+                    names.len()
+                )
+            })
         }
-        Err(_) => Err(format!("{} is not the number of a class", quoted(&shown))),
+        Err(_) => Err(format!("{} is not a valid class number", quoted(&shown))),
     }
 }

@@ -11,7 +11,7 @@ use super::{NearbyMap, Plan, Target};
 
 #[derive(Serialize)]
 pub struct Class {
-    /// As the output numbers it.
+    /// The id of the class in the output.
     pub id: i64,
     pub name: String,
     pub boxes: usize,
@@ -35,7 +35,7 @@ struct Seen {
 impl Seen {
     fn add(&mut self, boxes: usize, keypoints: Vec<String>) {
         self.boxes += boxes;
-        // The greatest, since the first would depend on the threads.
+        // Keep the greatest list, because which list comes first depends on thread timing.
         if (keypoints.len(), &keypoints) > (self.keypoints.len(), &self.keypoints) {
             self.keypoints = keypoints;
         }

@@ -41,7 +41,8 @@ pub fn write(path: &Path, pictures: &[ExportedPicture], classes: &[Class]) -> io
     table.flush()
 }
 
-/// An apostrophe goes before what a spreadsheet could take for a formula, number, date or truth.
+/// Puts an apostrophe before text that a spreadsheet could read as a formula, number, date or
+/// boolean.
 fn as_text(name: &str) -> String {
     let lower = name.to_lowercase();
     let is_part_of_number = |word: &str| {

@@ -1,4 +1,4 @@
-//! What a record says of its objects besides box and class, as far as the target holds it.
+//! The attributes of objects other than box and class, as far as the target format supports them.
 
 use std::collections::BTreeMap;
 
@@ -153,7 +153,7 @@ impl<'a> Extras<'a> {
         }
     }
 
-    /// With the names of the object's keypoints.
+    /// Returns an object's attributes and the names of its keypoints.
     pub fn take(
         &self,
         index: usize,
@@ -174,7 +174,7 @@ impl<'a> Extras<'a> {
             Some(name) => valid(Text::cut(name), |_| true),
             None => (at - own.start + 1).to_string(),
         };
-        // Some converters store a share of the image, where COCO has pixels.
+        // Some converters store the area relative to the image, but COCO uses pixels.
         let is_tiny = (corners[2] - corners[0]) * (corners[3] - corners[1]) < 16.0;
         let is_in_pixels = |&area: &f32| area.is_finite() && area > if is_tiny { 0.0 } else { 1.0 };
         let extra = Extra {

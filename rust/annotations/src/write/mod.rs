@@ -1,4 +1,4 @@
-//! Writes records as image files with annotations. Making them appear at once is for the caller.
+//! Writes records as image files with annotations. The caller makes the output appear atomically.
 
 mod classes;
 mod coco;
@@ -48,12 +48,12 @@ pub struct Plan {
     /// Tables of class names by id, and the number of each input's table.
     pub names: Vec<BTreeMap<i64, String>>,
     pub names_of_file: Vec<usize>,
-    /// The ids of the label map that was given, which count for more than those in the records.
+    /// The ids of the label map that was given, which take priority over the ids in the records.
     pub ids_by_text: BTreeMap<String, i64>,
     pub nearby_map: Option<NearbyMap>,
 }
 
-/// A label map that nobody asked for. It can only name ids that have no text.
+/// A label map that was found near the records. It only names ids that have no class text.
 #[derive(Deserialize)]
 pub struct NearbyMap {
     pub names: BTreeMap<i64, String>,
@@ -252,7 +252,9 @@ impl Exporter<'_> {
                 let record =
                     Record::without_masks(place, &payloads[payload], layouts, &mut scratch)
                         .map_err(|_| {
-                            io::Error::other("a record that was parsed once fails to parse")
+                            io::Error::other(
+                                "a record that was valid earlier can no longer be parsed",
+                            )
                         })?;
                 match ExportedPicture::of(
                     &record,

@@ -25,7 +25,7 @@ pub fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
 pub struct Stems(HashMap<String, u64>);
 
 impl Stems {
-    /// A stem that no other image has, and whether it is other than the record's.
+    /// Returns a stem that no other image has, and whether it differs from the record's own name.
     pub fn claim(&mut self, name: Name) -> (String, bool) {
         let name = Text::of_name(name).unwrap_or_default();
         let name = String::from_utf8_lossy(name.as_bytes());
@@ -65,7 +65,8 @@ fn harmless(stem: &str) -> String {
     }
 }
 
-/// Windows' devices, whatever follows a dot, and the list of classes among YOLO's labels.
+/// Returns whether a stem is reserved: a Windows device name with any extension, or the name of
+/// YOLO's class list.
 fn is_reserved(stem: &str) -> bool {
     let stem = folded(stem);
     let device = stem.split('.').next().unwrap_or_default().trim_end();
@@ -75,7 +76,7 @@ fn is_reserved(stem: &str) -> bool {
         || stem == "classes"
 }
 
-/// Equal for names that some file system takes for one.
+/// Returns a key that is equal for names that some file system treats as the same.
 fn folded(stem: &str) -> String {
     if stem.is_ascii() { stem.to_ascii_lowercase() } else { folded_as_unicode(stem) }
 }

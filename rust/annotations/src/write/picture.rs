@@ -39,7 +39,8 @@ impl ExportedPicture {
         format!("{}.{ending}", self.stem)
     }
 
-    /// With the image's bytes. An error leaves the whole record out.
+    /// Returns the picture and the bytes of its image. An error means that the whole record is
+    /// skipped.
     pub fn of<'a>(
         record: &Record<'a>,
         stem: String,
@@ -104,7 +105,8 @@ pub fn require_exportable<'a>(record: &Record<'a>) -> Result<StoredImage<'a>, Pr
     Ok(StoredImage { bytes, header, size })
 }
 
-/// Otherwise a box could get another's class, or an image could pass for background.
+/// Rejects a record with incomplete object lists. Otherwise a box could get the class of another
+/// box, or an image could look like background.
 fn require_whole_objects(record: &Record) -> Result<(), Problem> {
     let (ids, texts) = record.ids_and_texts();
     let is_unreadable = |role| !matches!(record.view.list(role), List::None | List::Floats(_));
@@ -160,7 +162,8 @@ fn label_of(
     }
 }
 
-/// The class text of so many `boxes`, as the target can hold it. An empty text is no name.
+/// Returns the class text in a form that the target format can store. `boxes` is the number of
+/// boxes with this text. An empty text does not count as a name.
 pub fn class_name(text: &[u8], boxes: usize, plan: &Plan, report: &mut Report) -> Option<String> {
     let name =
         valid(Text::cut(text), |character| plan.target != Target::Voc || voc::can_hold(character));

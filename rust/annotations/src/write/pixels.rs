@@ -8,8 +8,9 @@ pub fn upright_point(point: [f32; 2], orientation: Orientation, size: (u32, u32)
     [rounded(x * f64::from(size.0)), rounded(y * f64::from(size.1))]
 }
 
-/// To a thousandth of a pixel, so that whole pixels come back whole from 32-bit fractions.
+/// Rounds to a thousandth of a pixel, so that integer pixels are recovered exactly from 32-bit
+/// normalised coordinates.
 pub fn rounded(pixels: f64) -> f64 {
-    // Adding zero takes the sign from a negative one.
+    // Adding zero changes -0.0 to 0.0.
     (pixels * 1000.0).round() / 1000.0 + 0.0
 }

@@ -19,7 +19,7 @@ pub enum Problem {
     NoImage,
     NotAnImage,
     SeveralImages,
-    /// It is copied all the same.
+    /// The image is broken, but it is still copied.
     BrokenImage,
     UnevenLists,
     UnreadableBoxes,

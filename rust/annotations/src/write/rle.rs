@@ -11,7 +11,7 @@ pub struct Rle {
     pub area: u64,
 }
 
-/// Turns a mask of size `stored` upright, and scales it to `size` by taking the nearest pixels.
+/// Rotates a mask of size `stored` upright, and scales it to `size` by taking the nearest pixels.
 pub fn encode(
     pixels: &[u8],
     stored: (u32, u32),

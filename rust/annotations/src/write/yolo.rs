@@ -36,7 +36,8 @@ pub fn data(splits: &[Split], classes: &[Class]) -> String {
     text
 }
 
-/// In quotes, `no` and `1.0` stay text. What YAML forbids or folds is escaped.
+/// Quotes a YAML string, so that `no` and `1.0` stay text. Characters that YAML forbids or folds
+/// are escaped.
 fn quoted(text: &str) -> String {
     let escaped = text.chars().map(|character| match character {
         '"' | '\\' => format!("\\{character}"),

@@ -1,4 +1,4 @@
-//! Undoes a converter's mistake, and repairs slips in boxes.
+//! Converts boxes from a wrong box format, and repairs isolated errors in boxes.
 
 use serde_json::Value;
 
@@ -37,7 +37,7 @@ pub fn reread_boxes(work: &mut Work, reading: BoxFormat) {
     store(work, &boxes);
 }
 
-/// `reading` is what the user said that the stored values were.
+/// Converts and repairs the boxes. `reading` is the box format from `--boxes-as`.
 pub fn repair_boxes(work: &mut Work, reading: Option<BoxFormat>) {
     let record = work.record;
     if record.boxes.iter().all(|corners| corners.is_valid()) {

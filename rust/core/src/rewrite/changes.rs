@@ -34,7 +34,7 @@ impl Change {
         Self::new("skip-damage", None, old, Value::Null)
     }
 
-    /// What a sample passes over is not logged, since that is nearly all.
+    /// Records that are not in a sample are not logged, because they are nearly all records.
     pub(super) fn dropped(reason: &Reason) -> Option<Self> {
         let (change, old) = match reason {
             Reason::Rule(rule) => ("drop-record", json!({ "rule": rule })),
@@ -106,7 +106,7 @@ impl Totals {
 pub(super) struct Log {
     pub totals: Totals,
     file: Option<BufWriter<File>>,
-    /// As JSON strings.
+    /// The names of the inputs, as JSON strings.
     names: Vec<String>,
 }
 

@@ -31,7 +31,7 @@ pub enum SampleMode {
 }
 
 pub struct Choice {
-    /// Files and offsets.
+    /// The file and offset of each chosen record.
     pub taken: Vec<(u32, u64)>,
     pub rest: Vec<(u32, u64)>,
     /// The text, or else the id, of each class that no taken record has.

@@ -26,7 +26,7 @@ const ZLIB_HEADER: [u8; 2] = [0x78, 0x5e];
 const EMPTY_LAST_BLOCK: [u8; 2] = [3, 0];
 
 enum Checksum {
-    /// With the length, which wraps.
+    /// The checksum and the length, which wraps around.
     Gzip(crc32fast::Hasher, u32),
     Zlib(u32),
 }
@@ -41,7 +41,7 @@ pub(super) struct Deflater<W> {
     running: Running,
 }
 
-/// Oldest first. No thread outlives a failed write.
+/// The running compression threads, oldest first. No thread outlives a failed write.
 struct Running(VecDeque<JoinHandle<io::Result<Vec<u8>>>>);
 
 impl Drop for Running {
@@ -143,7 +143,7 @@ fn compress(compressor: &mut Compress, bytes: &[u8], out: &mut Vec<u8>) -> io::R
     let before = compressor.total_in();
     compressor.compress_vec(bytes, out, FlushCompress::Sync)?;
     if compressor.total_in() - before < bytes.len() as u64 || out.len() == out.capacity() {
-        return Err(io::Error::other("the compressor ran out of room"));
+        return Err(io::Error::other("the compressor's output buffer is too small"));
     }
     Ok(())
 }
@@ -163,7 +163,8 @@ fn shrinking_stretches(bytes: &[u8], start: usize) -> Vec<bool> {
     const MARK: u8 = 0x5a;
     const SLOT_BITS: u32 = 10;
     let mut shrinks: Vec<_> = bytes[start..].chunks(STRETCH).map(is_uneven).collect();
-    // A repeat of some length holds a mark, and the same eight bytes follow both.
+    // Any long enough repeat contains a mark, and the same eight bytes follow the mark in both
+    // copies.
     let mut latest = [None; 1 << SLOT_BITS];
     for at in memchr::memchr_iter(MARK, bytes) {
         let Some(word) = bytes[at..].first_chunk().copied().map(u64::from_le_bytes) else { break };

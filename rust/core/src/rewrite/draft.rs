@@ -19,14 +19,15 @@ impl<'a> Draft<'a> {
     pub fn parse(payload: &'a [u8]) -> Result<Self, Malformed> {
         let mut entries = Vec::with_capacity(32);
         for_each_entry(payload, |entry| entries.push(entry))?;
-        // Such a feature hides any later one under its key, and an edit would bring that to light.
+        // Such a feature hides any later feature with the same key, and an edit would expose the
+        // hidden one.
         if entries.iter().any(|entry| List::has_unknown_kind(entry.value)) {
             return Err(Malformed);
         }
         Ok(Self { payload, entries, by_key: OnceCell::new(), replaced: BTreeMap::new() })
     }
 
-    /// Of a repeated key, the last counts.
+    /// Returns the features by key. If a key is repeated, its last value is used.
     fn by_key(&self) -> &BTreeMap<&'a [u8], &'a [u8]> {
         self.by_key
             .get_or_init(|| self.entries.iter().map(|entry| (entry.key, entry.value)).collect())

@@ -1,4 +1,5 @@
-//! The records to leave out, each with the reason for the log, and those that take their objects.
+//! The records to drop, each with the reason for the log, and the records that receive merged
+//! objects.
 
 use std::collections::BTreeMap;
 
@@ -19,7 +20,7 @@ pub struct Drops {
     /// File, offset and the index of the reason, in that order and once for each record.
     records: Vec<(u32, u64, u32)>,
     reasons: Vec<Reason>,
-    /// The files and offsets, in order, of the records that leave for a split of their own.
+    /// The sorted files and offsets of the records that move to the new validation split.
     carved: Vec<(u32, u64)>,
     /// By the file and offset of an image's first record: its objects, or why it keeps its own.
     pub(super) merges: BTreeMap<(u32, u64), Result<Merged, SkipReason>>,
@@ -32,7 +33,8 @@ impl Drops {
         self.add_places(Reason::Rule(rule.into()), places);
     }
 
-    /// Each image's records go, but for the first, which gets their objects.
+    /// Keeps the first record of each image, which receives the objects of the others, and drops
+    /// the others.
     pub fn add_merges(
         &mut self,
         first_file: u32,

@@ -1,4 +1,4 @@
-//! Edits one record: first as was asked for, and then with the repairs that need no asking.
+//! Edits one record: first the requested edits, and then the automatic repairs.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::repeat_n;
@@ -33,7 +33,7 @@ pub struct Edits {
     /// Give the records the source ids 1, 2, 3 and so on.
     pub renumber: bool,
     pub reading: Option<BoxFormat>,
-    /// Make no repair to boxes, since their faults are not slips.
+    /// Do not repair boxes, because their errors are systematic and not isolated.
     pub hold_boxes: bool,
     /// Make only the edits that were asked for.
     pub no_repair: bool,
@@ -66,7 +66,7 @@ pub(super) struct Work<'a> {
     pub draft: Draft<'a>,
     pub changes: Vec<Change>,
     pub skipped: Vec<(&'static str, SkipReason)>,
-    /// Which boxes stay, if some go.
+    /// Which boxes are kept, if any are removed.
     kept: Option<Vec<bool>>,
 }
 
@@ -100,7 +100,7 @@ struct Steps<'a> {
     layouts: &'a Layouts,
     scratch: &'a mut Scratch,
     edited: Edited,
-    /// The stored index of each box that is left, once some have gone.
+    /// The original index of each remaining box, after some were removed.
     origins: Option<Vec<usize>>,
 }
 
@@ -199,7 +199,8 @@ impl Editor {
         if edits.no_repair {
             return steps.edited;
         }
-        // One repair can make another possible. Going on here leaves a second fix nothing to do.
+        // One repair can make another possible. Repeating them here means that a second `fix` has
+        // nothing to do.
         for _ in 0..REPAIR_ROUNDS {
             let changed = steps.take(|work| {
                 correct_format(work);

@@ -20,7 +20,7 @@ const CHECKSUM: &[u8] = b"image/key/sha256";
 const OF_THE_BOX: [Role; 7] =
     [Role::Xmin, Role::Ymin, Role::Xmax, Role::Ymax, Role::Bbox, Role::Label, Role::Text];
 
-/// The objects of one image so far. One that several records hold is here once.
+/// The objects of one image so far. An object that is in several records appears once.
 #[derive(Clone, Default)]
 pub struct Merged {
     count: usize,

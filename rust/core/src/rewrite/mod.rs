@@ -1,4 +1,4 @@
-//! Writes a repaired copy. Choosing names, and making the files appear at once, is for the caller.
+//! Writes a repaired copy. The caller chooses the names and makes the files appear atomically.
 
 mod boxes;
 mod changes;
@@ -41,7 +41,8 @@ pub struct Group {
     pub inputs: Vec<u32>,
     pub destinations: Vec<Destination>,
     pub shuffle_seed: Option<u64>,
-    /// It takes the carved records of its inputs. Another group takes, or logs, all else.
+    /// Whether this group receives the records that are split off for validation. Another group
+    /// writes or logs everything else.
     pub carved: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Passes over a split that write nothing, and tell what to write.
+//! Read-only scans of a split, which decide what to write.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -86,9 +86,9 @@ pub enum LocateError {
 /// Where the records of a subset lie.
 #[derive(Default)]
 pub struct Located {
-    /// Those that `only` names and that stay, in order.
+    /// The records that `only` selects and that are kept, in order.
     pub named: Vec<Place>,
-    /// The file and offset of each record that goes, with the selection that removes it.
+    /// The file and offset of each removed record, with the selection that removes it.
     pub removed: Vec<(u32, u64, SelectionUse)>,
 }
 
@@ -150,8 +150,8 @@ impl Subset {
         work.keep_only(&objects, keep);
     }
 
-    /// Holds every row against the data. Unless `lists_removed`, `Located::removed` stays empty,
-    /// and a file is read only as far as its last row.
+    /// Checks every row against the data. Unless `lists_removed` is set, `Located::removed` stays
+    /// empty, and a file is read only as far as its last row.
     pub fn locate(
         &self,
         job: &Job,
@@ -161,7 +161,7 @@ impl Subset {
         let (mut located, mut scratch) = (Located::default(), Scratch::default());
         let reads_all = lists_removed && self.only.is_some();
         for (file, input) in (0..).zip(inputs) {
-            // The rows that no record has met yet.
+            // The rows that have not matched a record yet.
             let mut pending: Vec<_> = self
                 .selections()
                 .map(|(used, selection)| (used, selection.of_file(file)))

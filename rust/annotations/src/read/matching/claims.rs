@@ -17,7 +17,7 @@ pub enum Outcome {
     /// Another file says the same about its image.
     Repeated,
     Missing,
-    /// Its image is missing, and this namesake belongs to another annotation.
+    /// Its image is missing, and this image of the same name belongs to another annotation.
     OnlyNamesake(usize),
     Ambiguous(usize, usize),
     /// It and another annotation fit the image equally well.
@@ -101,7 +101,8 @@ pub fn settle(
     Ok(outcomes)
 }
 
-/// Whether `other` is about a namesake, and is no second annotation of the image in `folder`.
+/// Returns whether `other` refers to a different image of the same name, and is not a second
+/// annotation of the image in `folder`.
 fn means_another_image(request: &Request, folder: &[String], best: Claim, other: Claim) -> bool {
     if names_differ(request, best, other) {
         return true;
@@ -142,8 +143,8 @@ fn disagreement(request: &Request, claims: [Claim; 2], image: &std::path::Path) 
     let [one, other] = claims.map(|claim| request.path_of(claim.picture.origin.file).display());
     let source = if request.format.has_a_file_for_each_image() { "folder" } else { "file" };
     format!(
-        "{one} and {other} give different objects to {}. Give the {source} of annotations that is \
-         right as SOURCE, with --images DIR if the images lie elsewhere",
+        "{one} and {other} have different annotations for {}. Give only the correct annotation \
+         {source} as SOURCE, and add --images DIR if the images are in another folder",
         image.display()
     )
 }

@@ -17,7 +17,7 @@ use super::{Format, Request};
 use claims::Outcome;
 use search::{Found, Images, Wanted, folder_of};
 
-/// One record to be.
+/// An image with its annotations, which will become one record.
 pub struct MatchedImage {
     pub split: String,
     pub path: PathBuf,
@@ -177,7 +177,8 @@ impl Matcher<'_> {
         if !self.request.format.has_a_file_for_each_image() {
             self.request.require_decoded(name, picture.origin)?;
         }
-        // The lists have reported it if they name it, and otherwise it is no part of the dataset.
+        // If a list names this image, it is already reported. Otherwise it is not part of the
+        // dataset.
         let is_listed_apart = self.request.format == Format::Voc && self.request.declares_splits();
         let stems = picture.names.iter().map(|name| self.images.stem_named(name));
         if !(is_listed_apart && stems.flatten().next().is_none()) {
@@ -189,20 +190,31 @@ impl Matcher<'_> {
     fn skip(&mut self, origin: Origin, name: &str, outcome: Outcome) {
         let (name, shown) = (quoted(name), |image: usize| self.images.all[image].path.display());
         let (is_missing, message) = match outcome {
-            Outcome::Ambiguous(one, other) => {
-                (false, format!("{name} may be {} or {}", shown(one), shown(other)))
-            }
-            Outcome::Contested(image) => {
-                (false, format!("{name} and another name fit {} equally well", shown(image)))
-            }
-            Outcome::OnlyNamesake(image) => (
-                true,
+            Outcome::Ambiguous(one, other) => (
+                false,
                 format!(
-                    "{name} has no image of its own; {} belongs to other annotations",
+                    "the image name {name} is ambiguous: it matches both {} and {}",
+                    shown(one),
+                    shown(other)
+                ),
+            ),
+            Outcome::Contested(image) => (
+                false,
+                format!(
+                    "the image name {name} is ambiguous: another annotated name matches {} \
+                         equally well",
                     shown(image)
                 ),
             ),
-            _ => (true, format!("there is no image for {name}")),
+            Outcome::OnlyNamesake(image) => (
+                true,
+                format!(
+                    "no image was found for {name}. The closest match, {}, belongs to other \
+                     annotations",
+                    shown(image)
+                ),
+            ),
+            _ => (true, format!("no image was found for {name}")),
         };
         let (kind, reason) = match is_missing {
             true => (ProblemKind::MissingImage, Note::Missing),
@@ -222,7 +234,7 @@ impl Matcher<'_> {
             let shown = || image.path.display().to_string();
             let is_part =
                 declared.is_some() || in_use.contains(&image.folder) && !request.declares_splits();
-            // Only in YOLO does the lack of a file mean that there is nothing to find.
+            // Only in YOLO does a missing label file mean that the image has no objects.
             let is_background = request.format == Format::Yolo
                 && !doubtful.contains(&image.stem)
                 && declared

@@ -1,4 +1,5 @@
-//! The places in which an annotation's image is sought, from the exact one to the whole dataset.
+//! The folders that are searched for an annotation's image, from the exact folder to the whole
+//! dataset.
 
 use std::path::{Component, Path};
 
@@ -14,9 +15,9 @@ pub type Parts = Vec<String>;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Scope {
     Folder(String),
-    /// Those below the first path that end in the second, which is in lower case.
+    /// The folders below the first path that end in the second, which is in lower case.
     EndingIn(String, String),
-    /// Those below the path that belong to the split.
+    /// The folders below the path that belong to the split.
     OfSplit(String, String),
 }
 
@@ -71,7 +72,7 @@ pub fn scopes_of(folder: &[String], split: &str, shared: usize, is_masks: bool) 
 pub struct Clues<'a> {
     /// The folder of the annotation file.
     pub home: &'a [String],
-    /// The folders that stand before the image's name in the annotation.
+    /// The folders that come before the image's name in the annotation.
     pub written: &'a [String],
     /// The folders from which a written path may start.
     pub bases: &'a [Parts],
@@ -82,7 +83,7 @@ pub struct Clues<'a> {
 }
 
 impl Clues<'_> {
-    /// The nearest first.
+    /// Returns the scopes to search, nearest first.
     pub fn steps(&self) -> Vec<Step> {
         let mut steps = Vec::new();
         let mut add = |scope, named_folders, closeness| {

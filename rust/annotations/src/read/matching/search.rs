@@ -13,7 +13,7 @@ use percent_encoding::percent_decode_str;
 use super::scope::{Closeness, Clues, Parts, Scope, Step, folded, is_rooted, parts_of, scopes_of};
 use crate::read::{Request, SplitFile};
 
-/// An annotation cannot tell more images of one name apart, so they need not all be compared.
+/// The most images of one name that are compared. An annotation cannot distinguish more.
 const MOST_CANDIDATES: usize = 64;
 
 pub struct Image {
@@ -28,20 +28,21 @@ pub struct Images<'a> {
     request: &'a Request,
     pub all: Vec<Image>,
     pub folders: Vec<Parts>,
-    /// In lower case.
+    /// The file stems, in lower case.
     stems: IndexSet<String, foldhash::fast::RandomState>,
 }
 
 pub struct Wanted<'a> {
     pub file: &'a SplitFile,
-    /// For a file that is named after its image, that name and then those that stand in it.
+    /// The candidate image names. For a file that is named after its image, that name comes first,
+    /// followed by the names inside the file.
     pub names: &'a [String],
     /// Whether the first name is that of the annotation file.
     pub is_own_name: bool,
     pub split: &'a str,
 }
 
-/// The fields are in the order of their weight.
+/// The fields are ordered from most to least important.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Strength {
     pub by_first_name: bool,
@@ -74,7 +75,7 @@ impl Strength {
 struct Index(Vec<(usize, usize, usize)>);
 
 struct Group {
-    /// Each with the number of its scope.
+    /// Each step with the index of its scope.
     steps: Vec<(usize, Step)>,
     members: Vec<usize>,
 }
@@ -212,7 +213,8 @@ impl<'a> Images<'a> {
                         {
                             nearest = nearest.or(Some(numbered));
                         }
-                        // A vague scope may hold any namesake, and never replaces a nearer one.
+                        // A broad scope may contain unrelated images of the same name, so it never
+                        // replaces a nearer scope.
                         Found::Several(..) => return nearest.or(Some(numbered)),
                         Found::One(..) if step.closeness == Closeness::Anywhere => {
                             return nearest.or(Some(numbered));
@@ -307,7 +309,7 @@ fn stem_of(name: &str) -> &str {
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
-/// `frame.0012` has none.
+/// Returns whether a name has a file extension. `frame.0012` has none.
 fn has_extension(name: &str) -> bool {
     let is_extension = |last: &str| last.len() <= 4 && last.starts_with(char::is_alphabetic);
     name.rsplit_once('.').is_some_and(|(_, last)| is_extension(last))
