@@ -1,1 +1,1 @@
-"""From paths to inputs, and from finished files to their names."""
+"""Finds and reads input files, and writes output files safely."""

@@ -28,7 +28,7 @@ _LISTED = 10
 
 class Tree(Frozen):
     folders: dict[str, list[Input]]
-    """Those with records, and their records."""
+    """The record files of each folder that has any."""
     label_maps: list[str]
     left_out: list[str]
 
@@ -61,7 +61,7 @@ def search(root: str, records_in: Callable[[str], list[Input]]) -> Tree:
 def subfolders_with_records(
     root: str, own: list[Input], records_in: Callable[[str], list[Input]], role: Role | None
 ) -> tuple[dict[str, list[Input]], list[str]]:
-    """Below a folder with the records `own`: the folders of its splits, and the other folders."""
+    """Return the subfolders with records: those that are splits of `own`, and the others."""
 
     @cache
     def known_words() -> set[str]:
@@ -98,7 +98,7 @@ def subfolders_with_records(
 
 
 def _words_in(name: str) -> set[str]:
-    """Those that name no split."""
+    """Return the words of a name that are neither split words nor fillers."""
     return {word.lower() for word in re.findall(WORD, name) if not split_words(word)} - _FILLERS
 
 
@@ -110,9 +110,7 @@ def describe(tree: Tree) -> str:
     found = (
         f"Found {counted(len(tree.inputs), 'record file')} in {listed(map(_shown, tree.folders))}."
     )
-    left_out = (
-        f" Left out {listed(map(_shown, sorted(tree.left_out)), 4)}." if tree.left_out else ""
-    )
+    left_out = f" Skipped {listed(map(_shown, sorted(tree.left_out)), 4)}." if tree.left_out else ""
     return found + left_out
 
 
@@ -181,7 +179,9 @@ def _dataset_of(parts: list[str], shared: int) -> tuple[str, ...]:
 
 
 def _several(root: str, datasets: list[list[str]], tree: Tree) -> str:
-    lines = [f"{printable(root)} holds {len(datasets):,} datasets or versions; give one of them:"]
+    lines = [
+        f"{printable(root)} contains {len(datasets):,} datasets or versions; pass one of them:"
+    ]
     for folders in datasets[:_LISTED]:
         files = counted(sum(len(tree.folders[folder]) for folder in folders), "file")
         words = (shell_word(undashed(os.path.normpath(folder))) for folder in folders)

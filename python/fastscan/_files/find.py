@@ -27,7 +27,7 @@ _SIDE_FILE_BYTES = 16 << 20
 
 
 def as_patterns(paths: Paths | None) -> list[str]:
-    """One path or many, as strings."""
+    """Return one path or many as a list of strings."""
     if paths is None:
         return []
     many = [paths] if isinstance(paths, (str, bytes, os.PathLike)) else paths
@@ -41,7 +41,7 @@ class Finder:
     def __init__(
         self, *, anonymous: bool = False, tell: Callable[[str], None] | None = None
     ) -> None:
-        """`tell` hears each note as it is made."""
+        """`tell` is called with each new note."""
         self.notes: list[str] = []
         self.trees: dict[str, Tree] = {}
         self._tell = tell
@@ -51,7 +51,7 @@ class Finder:
         self._expected: set[str] = set()
 
     def note(self, text: str) -> None:
-        """Says what was found without being named."""
+        """Record a note for the user, such as about a file that was found automatically."""
         if text not in self.notes:
             self.notes.append(text)
             if self._tell:
@@ -69,18 +69,18 @@ class Finder:
         return self._remote
 
     def as_given(self, shown: str) -> str:
-        """A URL that was looked up, with its secrets again."""
+        """Return the original form of a URL that was looked up, including its secrets."""
         return self._as_given.get(shown, shown)
 
     def expect(self, paths: Paths | None) -> None:
-        """These paths will be read too, so no note is to call their folders left out."""
+        """Register paths that will also be read, so that no note calls their folders skipped."""
         for path in map(os.path.abspath, as_patterns(paths)):
             self._expected.add(path if os.path.isdir(path) else os.path.dirname(path))
 
     def find(
         self, paths: Paths | None, *, whole_sets: bool = True, role: Role | None = None
     ) -> list[Input]:
-        """The inputs in the order given, each once. Every path must name something.
+        """Return the inputs in the order given, each once. Every path must match something.
 
         A folder without records is searched below. One with records brings the subfolders that
         are named like splits, or only those of `role`. Unless `whole_sets`, `name@N` may lack
@@ -116,7 +116,7 @@ class Finder:
         if names := named(splits):
             self.note(f"Also reading the records in {names}.")
         if names := named(others):
-            self.note(f"Left out the records in {names}. To read a folder, give its path too.")
+            self.note(f"Skipped the records in {names}. To include a folder, pass its path too.")
         return [found for records in splits.values() for found in records]
 
     def _below(self, folder: str) -> list[Input]:
@@ -136,7 +136,7 @@ class Finder:
         return list(first.values())
 
     def matches(self, pattern: str, *, whole_sets: bool = False) -> list[Input]:
-        """What one path names, which may be nothing. A name that exists is taken literally."""
+        """Return the files that one path matches. A name that exists is taken literally."""
         store = self.store(pattern)
         if pattern in ("-", "/dev/stdin") and sys.stdin is None:
             raise InputError("standard input is closed, so there are no records to read")
@@ -153,13 +153,16 @@ class Finder:
         return store.glob(os.path.expanduser(pattern))
 
     def read(self, path: str, most: int) -> bytes | None:
-        """The start of a small file such as a label map, or None if there is no such file."""
+        """Read up to `most` bytes of a small file, or return None if it does not exist."""
         store = self.store(path)
         found = store.lookup(path)
         return store.read(found, most) if found else None
 
     def beside(self, found: Input, name: str) -> bytes | None:
-        """A file that TFDS writes next to its shards. Only names like TFDS's cost a request."""
+        """Read a file that TFDS writes next to its shards.
+
+        For a URL, a request is made only if the shard has a TFDS name.
+        """
         path = found.path[: len(found.path) - len(os.path.basename(found.path))] + name
         if not is_url(path):
             return self.read(path, _SIDE_FILE_BYTES)
@@ -168,15 +171,15 @@ class Finder:
         try:
             return self.read(with_secrets_of(found, path), _SIDE_FILE_BYTES)
         except InputError as error:
-            # A signed URL may open its one object, and nothing beside it.
+            # A signed URL may give access to only one object.
             if self._has_named_corners(found):
                 return None
             if name == "features.json":
                 raise InputError(
-                    f"{error}. That file says how TFDS stored the boxes: use credentials that "
-                    "open the whole folder, or download the shards with it"
+                    f"{error}. That file says how TFDS stored the boxes. Use credentials that "
+                    "can read the whole folder, or download the shards together with that file"
                 ) from None
-            self.note(f"Going on without {printable(name)}: {error}.")
+            self.note(f"Continuing without {printable(name)}: {error}.")
             return None
 
     def _has_named_corners(self, found: Input) -> bool:
@@ -187,7 +190,7 @@ class Finder:
         return b"image/object/bbox/xmin" in first
 
     def other_totals(self, pattern: str) -> list[str]:
-        """For a pattern of shards that matches nothing, those of the sets that have its name."""
+        """Suggest patterns with the same name but another number of shards."""
         from fnmatch import fnmatchcase
 
         pattern, query = split_query(pattern)
@@ -196,7 +199,7 @@ class Finder:
         stem, suffix = ends
         try:
             found = self.store(pattern).glob(os.path.expanduser(f"{stem}*-of-*{suffix}{query}"))
-        except InputError:  # A place that cannot be listed only costs the hint.
+        except InputError:  # If the folder cannot be listed, there is just no hint.
             return []
         named = filter(None, (shards.shard_named(file.path) for file in found))
         patterns = (
@@ -212,7 +215,7 @@ class Finder:
             meant = " or ".join(f"'{printable(other)}'" for other in others)
             return f"no file matches {shown}; did you mean {meant}?"
         if is_url(pattern):
-            return f"no record file at {shown}"
+            return f"no record file was found at {shown}"
         if not os.path.isdir(pattern):
             return (
                 f"no file matches {shown}"
@@ -222,12 +225,15 @@ class Finder:
         from fastscan._files.annotations.detection import advice_to_convert
 
         left_out = [printable(path) for path in sorted(self.trees[pattern].left_out)]
-        unsearched = f"; {listed(left_out, 4)} went unsearched" if left_out else ""
-        return f"no record files in {shown} or below it{unsearched}{advice_to_convert(pattern)}"
+        unsearched = f"; the search skipped {listed(left_out, 4)}" if left_out else ""
+        return (
+            f"found no record files in {shown} or its "
+            f"subfolders{unsearched}{advice_to_convert(pattern)}"
+        )
 
 
 def with_secrets_of(found: Input, path: str) -> str:
-    """A path in the same bucket or on the same server, with the password and signature too."""
+    """Add the password and signature of `found` to a path on the same bucket or server."""
     if found.remote is None:
         return path
     address: Address = found.remote.address  # type: ignore[attr-defined]
@@ -239,5 +245,8 @@ def _shards(counted: shards.ShardSet, query: str, store: Store, whole: bool) -> 
     found = [store.lookup(name + query) for name in names]
     absent = [printable(name) for name, file in zip(names, found, strict=True) if not file]
     if whole and 0 < len(absent) < total:
-        raise InputError(f"{len(absent):,} of {total:,} shards are missing: {listed(absent, 3)}")
+        raise InputError(
+            f"{len(absent):,} of {total:,} shards {'is' if len(absent) == 1 else 'are'} missing: "
+            f"{listed(absent, 3)}"
+        )
     return [shard for shard in found if shard]

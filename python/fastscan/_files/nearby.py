@@ -1,4 +1,4 @@
-"""The files that lie with a dataset's records, such as its label map and its configs."""
+"""Finds the files next to a dataset's records, such as its label map and its configs."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from fastscan._files.store import Input
 from fastscan._files.urls import is_url
 
 MOST_BYTES = 16 << 20
-# The Object Detection API, which projects copy whole, brings records and configs of its own.
+# Projects often copy the Object Detection API, which has sample records and configs.
 LIBRARY_SAMPLES = re.compile(r"object_detection[/\\](?:test_data|samples|configs)(?:[/\\]|$)")
-# Users add their own label maps to the library's folder `data`, so there the name has to tell.
+# Users add their own label maps to the library's `data` folder, so samples are matched by name.
 _OTHER_SAMPLES = (
     r"object_detection/data/(?:ava|face|fgvc|kitti|mscoco|oid|pascal|pet|snapshot_serengeti)"
     r"_(?:\w+_)?label_map[\w.]*\.pbtxt$|/official/(?:vision|projects|legacy)/"
@@ -28,10 +28,10 @@ def is_library_sample(path: str) -> bool:
 
 
 def files_beside(inputs: list[Input], ending: str = "") -> list[str]:
-    """The other files in the records' folders. Only on this machine, where a listing is free."""
+    """Return the files in the records' folders. Remote folders are not listed."""
     local = (found.path for found in inputs if not is_url(found.path) and not found.is_pipe)
     folders = list(dict.fromkeys(map(os.path.dirname, local)))
-    # What belongs to `data/train` and `data/val` alike lies in `data`.
+    # Files shared by `data/train` and `data/val` are usually in `data`.
     above = [os.path.dirname(path) for path in folders if is_only_a_split(os.path.basename(path))]
     paths = []
     for folder in dict.fromkeys(folders + above):
@@ -42,7 +42,7 @@ def files_beside(inputs: list[Input], ending: str = "") -> list[str]:
 
 
 def small_file(path: str) -> bytes | None:
-    """Its bytes, or None if it cannot be read or is too large for a label map or a config."""
+    """Return the file's bytes, or None if it is unreadable or too large for a config."""
     with suppress(OSError):
         if os.path.isfile(path) and os.path.getsize(path) <= MOST_BYTES:
             with open(path, "rb") as file:
@@ -56,7 +56,7 @@ def has_block(data: bytes, name: str) -> bool:
 
 
 def distinct_with_block(paths: list[str], name: str) -> list[str]:
-    """The first file with each content, of those that have such a block."""
+    """Return the files that have a block of this name, without duplicates by content."""
     found: dict[bytes, str] = {}
     for path in paths:
         if (data := small_file(path)) and has_block(data, name):

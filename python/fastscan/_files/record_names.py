@@ -1,4 +1,4 @@
-"""Tells record files from the other files in a folder."""
+"""Distinguishes record files from the other files in a folder."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _OTHER_ENDINGS = (
     *(".jpg", ".jpeg", ".png", ".html", ".py", ".idx", ".index", ".tfindex", ".crc", ".dvc"),
     *(".md5", ".sha256", ".log"),
 )
-# TensorFlow's checkpoints are sharded alike, and its event logs are framed alike.
+# TensorFlow's checkpoints use the same shard names, and its event logs the same framing.
 _NOT_DATA = rf"\.data-{NUMBERING}$|\.tfevents\."
 _NEUTRAL_ENDING = r"(?i)\.(bin|dat|data|gz)$"
 _LFS_POINTER = b"version https://git-lfs"
@@ -33,7 +33,10 @@ def is_named_as_a_split(name: str) -> bool:
 
 
 def holds_records(child: Input, store: Store) -> bool:
-    """By name where the name tells, so that a broken record file is not passed over."""
+    """Return whether this is a record file.
+
+    The name is checked before the content, so that a broken record file is not skipped.
+    """
     name = os.path.basename(child.path)
     if name.lower().endswith(_OTHER_ENDINGS) or re.search(_NOT_DATA, name):
         return False

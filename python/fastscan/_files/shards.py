@@ -43,7 +43,7 @@ class ShardSet(NamedTuple):
         return [self.name(index) for index in range(self.total)]
 
     def absent(self, present: set[int]) -> list[int]:
-        """The numbers that the set lacks. Some writers count from 1."""
+        """Return the numbers of the missing shards. Some writers count from 1."""
         first = int(self.total in present and 0 not in present)
         return sorted(set(range(first, first + self.total)) - present)
 
@@ -76,7 +76,7 @@ def counted_set(path: str) -> ShardSet | None:
 
 
 def as_glob(path: str) -> str:
-    """`name@N` as the trainers need it. Any other path is unchanged."""
+    """Turn `name@N` into the glob that trainers need. Any other path is unchanged."""
     counted = counted_set(path)
     return counted.pattern if counted else path
 

@@ -16,7 +16,7 @@ Parts = tuple[str, ...]
 
 
 class UnknownFileError(Exception):
-    """Its message says why the path means no single input."""
+    """A path matches no input, or more than one."""
 
 
 class FileSpellings:
@@ -31,7 +31,7 @@ class FileSpellings:
         self._moved_from: dict[int, str] = {}
 
     def find(self, path: str) -> int:
-        """The number of the input."""
+        """Return the index of the input that `path` refers to."""
         if path in self._by_path:
             return self._by_path[path]
         places = (path, os.path.join(self._folder, path))
@@ -39,15 +39,17 @@ class FileSpellings:
         for found in existing:
             if found.identity in self._by_identity:
                 return self._by_identity[found.identity]
-        # A repaired copy has the names of its original, and other numbers.
+        # A repaired copy has the same file names as its original, but different record numbers.
         matches = [] if existing else self._matches(path)
         if len(matches) == 1:
             return matches[0]
         if matches:
             names = listed((self._inputs[number].path for number in matches), 3)
-            raise UnknownFileError(f"{quoted(path)} could be any of {names}; add its folder")
+            raise UnknownFileError(
+                f"{quoted(path)} matches several files: {names}; add its folder to the path"
+            )
         names = listed((found.path for found in self._inputs), 3)
-        what = "is another file than" if existing else "is not among"
+        what = "exists, but is not among" if existing else "is not among"
         raise UnknownFileError(f"{quoted(path)} {what} the files that were given: {names}")
 
     def _matches(self, path: str) -> list[int]:
@@ -70,7 +72,7 @@ class FileSpellings:
 
 
 def _parts(path: str) -> Parts:
-    """The names after the last `..`, in one spelling for all systems."""
+    """Return the path's components after the last `..`, normalised across operating systems."""
     names = re.split(r"[/\\]", unicodedata.normalize("NFC", valid(path).strip()))
     start = max((index + 1 for index, name in enumerate(names) if name == ".."), default=0)
     return tuple(name for name in names[start:] if name not in ("", "."))

@@ -29,13 +29,16 @@ class SplitInputs(Split):
 
 
 def series_of(path: str) -> str:
-    """A file's name without its numbers and endings, which the shards of one set share."""
+    """Return a file's name without digits and extensions, which is the same for all shards."""
     name = without_numbering(os.path.basename(path)).partition(".")[0]
     return re.sub(r"\d+", "", name).strip("-_ ")
 
 
 def splits_of(finder: Finder, inputs: list[Input], role: Role = "train") -> list[SplitInputs]:
-    """Training splits first. Unless a name sets some files apart, all are one called `role`."""
+    """Group the inputs into splits, with training splits first.
+
+    If the names show no splits, there is a single split called `role`.
+    """
     paths = [found.path for found in inputs]
     labels = (_from_tfds(finder, inputs) or _from_names(paths)) if len(inputs) > 1 else []
     if len(set(labels)) < 2:
@@ -57,7 +60,7 @@ def splits_of(finder: Finder, inputs: list[Input], role: Role = "train") -> list
 
 
 def lone_label(inputs: list[Input]) -> str:
-    """What to call a dataset's only split: `test` for `test.record`, and otherwise `train`."""
+    """Name a dataset's only split: `test` for `test.record`, and otherwise `train`."""
     labels = set()
     for found in inputs:
         folder, name = os.path.split(found.path)
@@ -68,7 +71,7 @@ def lone_label(inputs: list[Input]) -> str:
 
 
 def mixed_splits(paths: list[str]) -> tuple[str, str] | None:
-    """Two files of one given split whose names mean different ones, with a training file first."""
+    """Return two files whose names suggest different splits, training first, or else None."""
     first: dict[str, str] = {}
     for label, name in zip(_from_names(paths), without_shared_folders(paths), strict=True):
         first.setdefault(label or "train", name)
@@ -91,7 +94,7 @@ def _from_tfds(finder: Finder, inputs: list[Input]) -> list[str]:
 
 
 def _from_names(paths: list[str]) -> list[str]:
-    """The label that each path's names give it, or "" if they give none."""
+    """Return the split label that each path suggests, or "" if it suggests none."""
     if len(set(map(os.path.isabs, paths))) > 1:
         # The folders above the working directory must not set a file apart from its neighbour.
         here = os.path.join(os.getcwd(), "")
@@ -129,7 +132,7 @@ def _innermost(folder: str) -> str:
 
 def _labels(names: list[str]) -> list[str]:
     words = [split_words(name) for name in names]
-    # A word that all names have beside another is the project's: `test_run_train.record`.
+    # A split word in every name is part of the project's name: `test_run_train.record`.
     shared = {word for word in words[0] if all(word in path_words for path_words in words)}
     if not all(len(own) > len(shared) for own in words):
         shared = set()

@@ -1,4 +1,4 @@
-"""Which split a name means. No other module knows the words for splits."""
+"""Infers splits from names. No other module knows the words for splits."""
 
 from __future__ import annotations
 
@@ -25,11 +25,11 @@ _COMPOUND = rf"(?:mini)?((?:{_SPLIT_WORD}){{1,3}})(?:data)?(?:set)?"
 
 class Split(Frozen):
     label: str
-    """What tells it from the other splits of a dataset, such as `valid` or `night`."""
+    """The name that distinguishes it from the other splits, such as `valid` or `night`."""
 
     @property
     def kinds(self) -> set[Kind]:
-        """Those that the label names. `trainval` names two, and `night` none."""
+        """The kinds that the label names. `trainval` names two, and `night` none."""
         return {KINDS[word] for word in split_words(self.label)}
 
     @property
@@ -49,7 +49,7 @@ class Split(Frozen):
 
 
 def split_words(name: str) -> list[str]:
-    """By whole words, also in camel case: `testData` has one, `trainval` two, `contest` none."""
+    """Return the split words in a name: `testData` has one, `trainval` two, `contest` none."""
     compounds = (re.fullmatch(_COMPOUND, word.lower()) for word in re.findall(WORD, name))
     words = (word for match in compounds if match for word in re.findall(_SPLIT_WORD, match[1]))
     return list(dict.fromkeys("train" if word == "training" else word for word in words))
@@ -61,7 +61,7 @@ def label_in(name: str) -> str:
 
 
 def is_only_a_split(name: str) -> bool:
-    """True of `val2017`, and not of `my-test-project`."""
+    """Return whether the name is just a split, like `val2017` but not `my-test-project`."""
     return len(re.findall(WORD, name)) == 1 and bool(split_words(name))
 
 

@@ -1,4 +1,4 @@
-"""Tells URLs from paths, and keeps their secrets out of what is shown."""
+"""Distinguishes URLs from paths, and removes their secrets before they are shown."""
 
 from __future__ import annotations
 

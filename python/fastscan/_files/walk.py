@@ -1,4 +1,4 @@
-"""The one walker of folders, which passes over tools and environments."""
+"""Walks a folder tree, skipping hidden folders, installed packages and virtual environments."""
 
 from __future__ import annotations
 
@@ -28,10 +28,10 @@ def walk(
     on_error: Callable[[str, OSError], None],
     on_skip: Callable[[str], None] = lambda path: None,
 ) -> Iterator[Folder]:
-    """Each folder once, from the top down and in the order of the names.
+    """Yield each folder once, from the top down and sorted by name.
 
-    Links come last, so that a folder with two names is known by its own. `on_error` hears of each
-    folder that cannot be listed, and `on_skip` of each hidden folder, tool and environment.
+    Links come last, so that a folder is reported under its real name. `on_error` is called for
+    each folder that cannot be listed, and `on_skip` for each folder that is skipped.
     """
     waiting: list[tuple[str, tuple[str, ...]]] = [(root, ())]
     links: list[tuple[str, tuple[str, ...]]] = []

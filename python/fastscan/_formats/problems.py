@@ -15,7 +15,7 @@ MAX_PROBLEMS = 50
 _MAX_SHOWN = 60
 # Comparing names is slow, and a real config needs a few hundred comparisons at most.
 _MAX_HINTS = 2000
-# Names this alike differ by a slip of the fingers, not by design.
+# Names that are at least this similar probably differ by a typo.
 TYPO = 0.88
 
 
@@ -23,7 +23,7 @@ Effect = Literal["crash", "silent"]
 
 
 class FileProblem(Frozen):
-    """Something wrong with a set-up file.
+    """A problem in a config or label map.
 
     `effect` is "crash" if the trainer refuses the file, "silent" if it accepts but misreads it,
     and None if the file is merely odd or cannot be judged. `trainer_error` is what the user would
@@ -43,11 +43,11 @@ class FileProblem(Frozen):
 
 
 class Unreadable(Exception):
-    """Ends a reading whose meaning is not plain. The reason is already among the problems."""
+    """Stops reading a file whose meaning is not clear. The reason is already in the log."""
 
 
 class ProblemLog:
-    """The problems of one file. Those of one kind and effect are told once, with a count."""
+    """The problems of one file. Each kind and effect is reported once, with a count."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -65,7 +65,7 @@ class ProblemLog:
         *,
         kind: str = "",
     ) -> None:
-        """Records a problem. Its kind is its cure, unless one is given."""
+        """Record a problem. Problems are grouped by `kind`, which defaults to the text of `fix`."""
         key = (kind or fix, effect)
         if key in self._first or len(self._first) < MAX_PROBLEMS:
             self._first.setdefault(
@@ -89,7 +89,7 @@ class ProblemLog:
         effect: Effect | None = "crash",
         error: str = "",
     ) -> Unreadable:
-        """Records the problem that ends the reading, past any cap, and gives the error to raise."""
+        """Record a fatal problem, even if the log is full, and return the error to raise."""
         self._first["", effect] = FileProblem(
             path=self.path, line=line, cause=cause, fix=fix, effect=effect, trainer_error=error
         )
@@ -97,7 +97,7 @@ class ProblemLog:
 
     @property
     def gives_hints(self) -> bool:
-        """False once the file has had more than any real config needs."""
+        """Whether hints are still given. It is false after more than any real config needs."""
         return self._hints <= _MAX_HINTS
 
     def hint(self, name: str, known: Iterable[str], likeness: float = 0.7) -> str | None:
@@ -114,7 +114,9 @@ class ProblemLog:
             # Only the trainer's error quotes the user's text as it is.
             problem = problem._replace(trainer_error=valid(problem.trainer_error))
             if (more := self._counts[key] - 1) > 0:
-                problem = problem._replace(cause=f"{problem.cause} (and {more:,} more like it)")
+                problem = problem._replace(
+                    cause=f"{problem.cause} (and {more:,} more of the same kind)"
+                )
             problems.append(problem)
         return tuple(sorted(problems, key=lambda problem: problem.line or 0))
 

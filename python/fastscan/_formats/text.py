@@ -1,4 +1,4 @@
-"""Turns a set-up file's bytes into text.
+"""Decodes the bytes of a config or label map.
 
 Every trainer opens these files with `tf.io.gfile.GFile(path, "r")`, which decodes strict UTF-8,
 keeps a byte-order mark and leaves line ends alone. So even the YAML readers refuse UTF-16, which
@@ -18,17 +18,18 @@ BOM = "\ufeff"
 UNDECODED = "\ufffd"
 
 _SAMPLE = 4096
-_SAVE_AS_UTF8 = "save it as UTF-8 without a byte-order mark"
+_SAVE_AS_UTF8 = "save the file as UTF-8 without a byte-order mark"
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 _LONE_CR = re.compile(r"\r(?![\r\n])")
 
 
 def decode(data: bytes, problems: ProblemLog) -> str:
-    """The text of a file, with any UTF-8 byte-order mark left for its parser to judge."""
+    """Return the file's text. A UTF-8 byte-order mark is kept for the parser to report."""
     if len(data) > MOST_BYTES:
         raise problems.refuse(
             None,
-            f"the file is larger than {MOST_BYTES >> 20} MiB, the limit for a set-up file",
+            f"the file is larger than {MOST_BYTES >> 20} MiB, which is the limit for a config or "
+            "label map",
             "check that this is the file you meant",
             None,
         )
@@ -36,15 +37,19 @@ def decode(data: bytes, problems: ProblemLog) -> str:
         raise problems.refuse(
             1,
             "the file is rich text (RTF), not plain text",
-            "save it as plain text (in TextEdit: Format, Make Plain Text)",
+            "save the file as plain text (in TextEdit: Format, Make Plain Text)",
         )
     if data.startswith(b"version https://git-lfs"):
-        raise problems.refuse(1, "the file is a Git LFS pointer", "fetch it with `git lfs pull`")
+        raise problems.refuse(
+            1, "the file is a Git LFS pointer", "download the real file with `git lfs pull`"
+        )
     text, encoding = _core.decode_text(data)
     error = _decoding_error(data)
     seen = f"UnicodeDecodeError: {error}" if error else ""
     if is_binary(text):
-        cause = "the file is binary, or it is UTF-16 without a byte-order mark or UTF-32"
+        cause = (
+            "the file is binary, or it is encoded as UTF-32 or as UTF-16 without a byte-order mark"
+        )
         fix = f"check that this is the file you meant, and {_SAVE_AS_UTF8}"
         raise problems.refuse(None, cause, fix, error=seen)
     if encoding != "UTF-8":

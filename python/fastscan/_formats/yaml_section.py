@@ -40,7 +40,7 @@ class Section(Frozen):
     def reject(self, key: str, wanted: str, error: str = "") -> None:
         node, name = self.nodes[key], self.name_of(key)
         cause = f"{name} is {node.describe()}, which is not {wanted}"
-        self.problems.add(node.line, cause, f"make {name} {wanted}", error=error)
+        self.problems.add(node.line, cause, f"set {name} to {wanted}", error=error)
 
     def integer(self, default: Setting[int], least: int = 1) -> Setting[int]:
         if (node := self.node(default)) is None:
@@ -48,7 +48,7 @@ class Section(Frozen):
         if type(node.value) is int and least <= node.value < 2**63:
             return self.given(default, node.value)
         unquoted = ", without quotes" if isinstance(node.value, str) else ""
-        self.reject(_key(default), f"a whole number from {least}{unquoted}")
+        self.reject(_key(default), f"an integer of at least {least}{unquoted}")
         if isinstance(node.value, str) and node.value.isdecimal() and len(node.value) < 19:
             return self.given(default, int(node.value))
         return default
@@ -79,12 +79,12 @@ class Section(Frozen):
         return default
 
     def report_unknown(self, key: object, near: str | None, error: str) -> None:
-        fix = f"write {near}, if that is what you meant" if near else "remove it"
+        fix = f"write {near}, if that is what you meant" if near else "remove the setting"
         cause = f"{self.name or 'the trainer'} has no setting {shown(key)}"
         self.problems.add(self.nodes[key].line, cause, fix, error=error, kind=cause)
 
     def misspelt(self, known: Iterable[str]) -> list[tuple[str, str]]:
-        """Each key that is a slip for a known one, with that one. Other keys are not judged."""
+        """Return each key that is probably a typo, paired with the known key that it resembles."""
         names = set(known)
         return [
             (key, near)

@@ -59,14 +59,14 @@ class Node:
 
 
 def parse_yaml(text: str, problems: ProblemLog) -> Node:
-    """The document's root. Raises Unreadable where the meaning is not plain."""
+    """Return the document's root. Raises Unreadable if the meaning is not clear."""
     import yaml
 
     text = text.removeprefix(BOM)
     if hard := _HARD_SPACE.search(text):
         line = text.count("\n", 0, hard.start()) + 1
         if "#" not in text[text.rfind("\n", 0, hard.end()) + 1 : hard.end()]:
-            cause = "there is a non-breaking space (U+00A0), which YAML takes for a letter"
+            cause = "there is a non-breaking space (U+00A0), which YAML treats as a letter"
             problems.add(line, cause, "use ordinary spaces")
             text = text.replace("\u00a0", " ")
     try:
@@ -87,11 +87,15 @@ def parse_yaml(text: str, problems: ProblemLog) -> Node:
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         cause = "there is a control character, which YAML does not allow"
-        raise problems.refuse(line, cause, "delete it", error="yaml.reader.ReaderError") from None
+        raise problems.refuse(
+            line, cause, "delete the character", error="yaml.reader.ReaderError"
+        ) from None
     except (ValueError, OverflowError) as error:
         # The scanner lets these escape, for an escape beyond Unicode for instance.
         cause = f"this is not valid YAML: {redacted(str(error))[:200]}"
-        raise problems.refuse(None, cause, "use single quotes around backslashes") from None
+        raise problems.refuse(
+            None, cause, "put text that contains backslashes in single quotes"
+        ) from None
     cause, fix = "there is a tab, which YAML does not allow here", "use spaces instead of tabs"
     if re.search(r"^ *\t+ *[^\s#]", text, re.MULTILINE) and re.search(r"^ +\w", text, re.MULTILINE):
         # With both kinds of indentation, the nesting depends on the editor's tab width.
@@ -133,7 +137,9 @@ class _Builder:
     def _spend(self, nodes: int, line: int | None) -> None:
         self._nodes += nodes
         if self._nodes > MAX_NODES:
-            cause = f"the file has more than {MAX_NODES:,} values, the limit for YAML"
+            cause = (
+                f"the file has more than {MAX_NODES:,} values, which is the limit for a YAML file"
+            )
             raise self._problems.refuse(line, cause, "check that this is the file you meant", None)
 
     def _node(self, depth: int) -> Node:
@@ -141,11 +147,17 @@ class _Builder:
         line = event.start_mark.line + 1
         self._spend(1, line)
         if depth > MAX_DEPTH:
-            cause = f"values are nested more than {MAX_DEPTH} deep, the limit for a set-up file"
+            cause = (
+                f"values are nested more than {MAX_DEPTH} deep, which is the limit for a config "
+                "or label map"
+            )
             raise self._problems.refuse(line, cause, "look for missing closing brackets", None)
         if isinstance(event, self._yaml.AliasEvent):
             if event.anchor not in self._anchors:
-                cause = f"the alias {shown(event.anchor)} refers to no finished anchor"
+                cause = (
+                    f"the alias {shown(event.anchor)} does not refer to an anchor that is fully "
+                    "defined above it"
+                )
                 raise self._problems.refuse(line, cause, "quote a value that starts with '*'")
             node = self._anchors[event.anchor]
             if isinstance(node.value, str):
@@ -161,7 +173,7 @@ class _Builder:
         else:
             node = Node(self._mapping(depth + 1), line)
         if event.tag and event.tag != "!" and not _is_loadable(event.tag):
-            cause = f"the tag {shown(event.tag)} is not one that the trainers load"
+            cause = f"the tag {shown(event.tag)} is not supported by the trainers"
             error = "yaml.constructor.ConstructorError: could not determine a constructor"
             self._problems.add(line, cause, "write a plain value without the tag", error=error)
         if event.anchor:
@@ -171,12 +183,19 @@ class _Builder:
     def _scalar(self, event: Any, line: int) -> object:
         text, tag = event.value, event.tag
         if _SURROGATE.search(text):
-            cause = f"{shown(text)} has an escape for half of a character"
-            self._problems.add(line, cause, "write the character itself", None)
+            cause = (
+                f"{shown(text)} has an escape for a Unicode surrogate, which is only half of a "
+                "character"
+            )
+            self._problems.add(
+                line, cause, "write the character directly instead of the escape", None
+            )
             text = text.encode(errors="backslashreplace").decode()
         if event.style is None and (curly := _CURLY.fullmatch(text)):
             cause = f"{shown(text)} has curly quotes, which YAML keeps as part of the text"
-            self._problems.add(line, cause, "retype the quotes as straight ones", "silent")
+            self._problems.add(
+                line, cause, "replace the curly quotes with straight quotes", "silent"
+            )
             return curly[1] or curly[2] or ""
         if len(text) > _MAX_TYPED_LENGTH:
             return text
@@ -191,7 +210,9 @@ class _Builder:
             return getattr(self._loader, f"construct_yaml_{kind}")(self._yaml.ScalarNode(tag, text))
         except (ValueError, LookupError):
             cause = f"{shown(text)} is not a valid {kind}"
-            raise self._problems.refuse(line, cause, "correct it, or put it in quotes") from None
+            raise self._problems.refuse(
+                line, cause, "correct the value, or put it in quotes"
+            ) from None
 
     def _mapping(self, depth: int) -> dict[object, Node]:
         own: dict[object, Node] = {}
@@ -204,13 +225,21 @@ class _Builder:
             if isinstance(key.value, dict | list | tuple):
                 cause = f"{key.describe()} is used as a key"
                 error = "yaml.constructor.ConstructorError: found unhashable key"
-                raise self._problems.refuse(key.line, cause, "fill in or quote it", error=error)
+                raise self._problems.refuse(
+                    key.line,
+                    cause,
+                    "replace it with a real value, or put it in quotes",
+                    error=error,
+                )
             if earlier := own.get(key.value):
                 # Overriding a single setting lower down is a habit; losing a block or class is not.
                 lost = isinstance(earlier.value, dict) or isinstance(key.value, int)
-                cause = f"the key {key.describe()} replaces the one on line {earlier.line}"
+                cause = (
+                    f"the key {key.describe()} is repeated, and overrides the value on line "
+                    f"{earlier.line}"
+                )
                 self._problems.add(
-                    key.line, cause, "give each key once", "silent" if lost else None
+                    key.line, cause, "write each key only once", "silent" if lost else None
                 )
             own[key.value] = Node(value.value, key.line, value.written)
         return merged | own
@@ -220,7 +249,9 @@ class _Builder:
         for source in reversed(value.value if isinstance(value.value, list) else [value]):
             if not isinstance(source.value, dict):
                 cause = "'<<' is not followed by a mapping"
-                raise self._problems.refuse(value.line, cause, "give it an alias of one")
+                raise self._problems.refuse(
+                    value.line, cause, "follow '<<' with an alias of a mapping"
+                )
             self._spend(len(source.value) + 1, value.line)
             merged.update(source.value)
         return merged

@@ -1,4 +1,4 @@
-"""What a converter may have put where a box's corners belong, and how well each guess fits."""
+"""The box formats that a converter may have stored, and how well each fits the data."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from fastscan._scan import wire
     from fastscan._scan.summary import Summary
 
-# What the four values are, in the order in which they are stored. A test holds the names of both
-# tables to the core's.
+# What the four values are, in the order in which they are stored. A test checks that the names
+# in both tables equal the core's.
 FORMS = {
     "xyxy": "xmin, ymin, xmax, ymax",
     "yxyx": "ymin, xmin, ymax, xmax",
@@ -31,11 +31,11 @@ FORMS = {
 UNITS = {
     "fractions": "",
     "pixels": " in pixels",
-    "percent": " in per cent",
+    "percent": " in percent",
     "permille": " in thousandths",
     "twice": " divided twice by the image's size",
     "crossed": " with x divided by the height and y by the width",
-    "positional": " divided by the width and the height in turn",
+    "positional": " divided alternately by the width and the height",
 }
 
 

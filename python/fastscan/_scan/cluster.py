@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 IN_FLIGHT = 1024
 CONNECT_SECONDS = 10
 _WATCH_SECONDS = 0.5
-_LOST = "the executor cancelled the scan, or its scheduler was lost"
+_LOST = "the executor cancelled the scan, or the connection to its scheduler was lost"
 # A task costs a scheduler milliseconds, so units are larger than those of a local scan.
 _LEAST_SPLIT, _MOST_SPLIT = 32 << 20, 256 << 20
 
@@ -106,7 +106,7 @@ def dask_executor(address: str) -> Executor:
 
 
 def _as_executor(given: Any) -> Executor:
-    # Dask would take a task that it has seen before for done, though the file may have changed.
+    # Dask would reuse the result of an identical task, although the file may have changed.
     executor: Executor = given.get_executor(pure=False) if hasattr(given, "get_executor") else given
     if not hasattr(executor, "submit"):
         kind = type(given).__name__
@@ -115,7 +115,10 @@ def _as_executor(given: Any) -> Executor:
 
 
 def _watch(executor: Executor) -> Callable[[], bool]:
-    """Dask never settles a future if the scheduler goes while its result is being fetched."""
+    """Return a function that detects a lost scheduler.
+
+    Dask never completes a future if the scheduler is lost while its result is being fetched.
+    """
     client: Any = getattr(executor, "_client", None)
     if (connection := getattr(client, "scheduler_comm", None)) is None:
         return lambda: False
@@ -128,7 +131,10 @@ def _portable(found: Input) -> Input:
     if found.remote:
         return found
     if found.size is None:
-        raise InputError(f"cannot scan {printable(found.path)} on other processes: it is a pipe")
+        raise InputError(
+            f"cannot scan {printable(found.path)} on other processes: it is a pipe; save it to a "
+            "file first"
+        )
     # Other links stay as they are, since a worker's machine may resolve them otherwise.
     own = found.path.startswith(("/dev/stdin", "/dev/fd/", "/proc/self/"))
     path = os.path.realpath(found.path) if own else os.path.join(os.getcwd(), found.path)

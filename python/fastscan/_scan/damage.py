@@ -1,4 +1,4 @@
-"""Puts the core's account of each file into words, with what TensorFlow makes of its damage."""
+"""Describes each file's damage, and the error that TensorFlow gives for it."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ CONTENTS = {
     "tar": "a tar archive",
     "7z": "a 7z archive",
     "rar": "a RAR archive",
-    "gzip": "gzip data that does not inflate",
+    "gzip": "gzip data that cannot be decompressed",
     "bzip2": "bzip2 data",
     "xz": "xz data",
     "zstd": "Zstandard data",
@@ -38,16 +38,16 @@ CONTENTS = {
     "numpy": "a NumPy array",
     "parquet": "a Parquet file",
     "array-record": "ArrayRecord (Riegeli) data, which fastscan does not read",
-    "zeros": "nothing but zeros at its start",
+    "zeros": "only zero bytes at its start",
     "binary": "binary data of an unknown kind",
 }
 
 _STREAM_FAULTS = {
     "trailing-data": "other bytes follow the compressed stream",
-    "empty-member": "an empty gzip member comes before further ones",
+    "empty-member": "an empty gzip member is followed by more members",
     "joined-stream": "a second zlib stream follows the first",
 }
-_PLAIN_RECORDS = "plain records follow the compressed stream"
+_PLAIN_RECORDS = "uncompressed records follow the compressed stream"
 
 
 def is_joint(span: Damage) -> bool:
@@ -72,23 +72,33 @@ def _meaning(raw: wire.Damage, compression: str) -> tuple[str, str | None]:
     passed = counted(length, "byte")
     corrupted = f"corrupted record at {offset}" if length >= HEADER_BYTES else None
     if kind == "not-tfrecord":
-        return f"not a TFRecord file: it holds {CONTENTS[raw['detail']]}", corrupted
+        return f"this is not a TFRecord file: it holds {CONTENTS[raw['detail']]}", corrupted
     if kind == "corrupt-header":
         error = f"corrupted record at {offset}"
-        return f"the record's length fails its checksum; {passed} passed over", error
+        return f"the checksum of the record's length is wrong; skipped {passed}", error
     if kind == "corrupt-payload":
         error = f"corrupted record at {offset + HEADER_BYTES}"
-        return f"the record's data fails its checksum; {passed} passed over", error
+        return f"the checksum of the record's data is wrong; skipped {passed}", error
     if kind == "oversized" and claimed is not None:
         limit = f"{_core.MOST_RECORD_BYTES >> 30} GiB"
-        message = f"the record claims {byte_size(claimed)}, over fastscan's limit of {limit}"
+        message = (
+            f"the record's header gives a size of {byte_size(claimed)}, which is over fastscan's "
+            f"limit of {limit}"
+        )
         return message, f"truncated record at {offset}"
     if kind == "truncated" and claimed is not None:
         held = max(length - HEADER_BYTES, 0)
-        message = f"the record is cut off: {held:,} of its {claimed + 4:,} bytes follow the header"
+        message = (
+            f"the record is cut off: the file has only {held:,} of its {claimed + 4:,} bytes "
+            "after the header"
+        )
         return message, f"truncated record at {offset}"
     if kind == "truncated":
-        place = f"{passed} into a record's header" if length else "before its compression does"
+        place = (
+            f"{passed} into a record's header"
+            if length
+            else "before the compressed stream is complete"
+        )
         return f"the file ends {place}", None
     if kind == "corrupt-stream":
         return (
@@ -116,7 +126,7 @@ def describe_files(summary: Summary) -> tuple[File, ...]:
 
 
 def not_an_example(record: int, offset: int, length: int, what: str = "the payload") -> Damage:
-    """For readers of features, an intact record that cannot be parsed is as good as damaged."""
+    """Describe a record that has valid checksums but cannot be parsed as an Example."""
     return Damage(
         kind="not-example",
         record=record,

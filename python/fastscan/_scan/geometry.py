@@ -46,7 +46,7 @@ class Geometry(TypedDict):
 
 
 class Coverage(Frozen):
-    """Exact counts of the boxes that are sound, in images whose size is known."""
+    """Exact counts of the valid boxes, in images whose size is known."""
 
     boxes: int
     images: int
@@ -56,7 +56,7 @@ class Coverage(Frozen):
 
 
 class Trial(Frozen):
-    """What a geometry makes of a sample of the boxes."""
+    """How well a geometry's anchors cover a sample of the boxes."""
 
     boxes: int
     covered: int
@@ -72,7 +72,7 @@ class Plot(Frozen):
 
 
 def coverages(summary: Summary) -> list[Coverage]:
-    """One for each geometry that the scan was given."""
+    """Return the coverage of each geometry that the scan was given."""
     return [
         Coverage(
             boxes=raw["boxes"],

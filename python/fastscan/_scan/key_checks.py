@@ -38,7 +38,7 @@ class CheckedKey(Frozen):
     unusable_images: dict[str, Tally]
     """By what is wrong. Any byte string that is no image is among them."""
     sought: dict[tuple[str, int, int], Tally]
-    """By the reading, its channels or bytes for each value, and the number of values."""
+    """By the interpretation, its channels or bytes for each value, and the number of values."""
 
 
 def checked_keys(summary: Summary) -> list[CheckedKey]:
@@ -62,7 +62,10 @@ def first_records(summary: Summary) -> Tally:
 
 
 def has_box_keys(summary: Summary) -> bool:
-    """If so, the keys that a layout watches were not observed in every record."""
+    """Return whether any record has box keys.
+
+    If so, the keys that a layout watches were not observed in every record.
+    """
     return summary.key_checks["with_box_keys"] > 0
 
 

@@ -122,7 +122,7 @@ LAYOUTS = (
     _tao("tao", pixels=True),
 )
 
-# TFDS's names for its box formats, with order, pixels and extents.
+# TFDS's box formats: the order, whether in pixels, and whether width and height are stored.
 _BOX_FORMATS = {
     "REL_XYXY": (XYXY, False, False),
     "YXYX": (YXYX, True, False),

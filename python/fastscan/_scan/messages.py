@@ -15,7 +15,7 @@ MOST_GROUP_LEVELS = 100
 
 
 def describe_payload(payload: bytes, most: int, repeats: int) -> Field:
-    """It has at most `most` fields. If that is not all, each number has at most `repeats`."""
+    """Decode at most `most` fields. If there are more, keep `repeats` for each field number."""
     whole = _Decoder(most, most)
     found = whole.decode(payload)
     return found if whole.is_complete else _Decoder(most, repeats).decode(payload)

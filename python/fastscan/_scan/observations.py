@@ -1,4 +1,4 @@
-"""The names of all that the core can note. A test holds them equal to its `Observation`."""
+"""The names of the core's observations. A test checks that they equal its `Observation`."""
 
 from typing import Literal
 

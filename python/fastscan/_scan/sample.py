@@ -23,7 +23,7 @@ _IMAGE, _LABEL = TFDS.keys["image"], TFDS.keys["image_label"]
 _TASK_ROLES = (*CORNERS, "bbox", "image_label", "image_text", "segmentation")
 _MARKERS = {key for layout in LAYOUTS for key in markers_of(layout)}
 _TELLING_KEYS = {key for layout in LAYOUTS for key in layout.keys.values()} - {_IMAGE, _LABEL}
-# A whole number with one of these words in its name is no class, and one with these others is.
+# Words in an integer key's name that show whether it is a class.
 _MEASURE_WORDS = {"height", "width", "depth", "channels", "rows", "cols", "size", "h", "w"}
 _NUMBERING_WORDS = {"id", "idx", "index", "time", "timestamp", "frame", "step", "count", "num"}
 _CLASS_WORDS = {"label", "labels", "class", "cls", "category", "target"}

@@ -42,7 +42,7 @@ def _code(
     parsable = summary.records - summary.schema["unparsable"]
     lines = ["import tensorflow as tf", ""]
     if overflowed:
-        lines += ["# There are too many keys, or too long ones, for all to be listed.", ""]
+        lines += ["# Some keys are not listed: there are too many, or they are too long.", ""]
     if unparsable := summary.records - parsable:
         lines += [
             f"# Records that no spec can parse, since they are not Examples: {unparsable}",

@@ -114,7 +114,7 @@ def build_stats(
 
 
 def declared_shapes(scanner: Scanner, found: Input, stats: Stats) -> dict[str, DeclaredShape]:
-    """It is for `check` to report a description that cannot be read."""
+    """Return the shapes that TFDS declares. An unreadable description is left for `check`."""
     if not stats.features:
         return {}
     from fastscan._formats import tfds

@@ -1,4 +1,4 @@
-"""Finds the image files in a record, under whichever key they lie."""
+"""Finds the image files in a record, under any key."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ _Value = tuple[str | None, int | None, int | None, bytes]
 
 
 def images_of(record: Record) -> Iterator[bytes]:
-    """Those under the layout's image key come first, even if damaged. Masks are left out."""
+    """Yield the record's images, without masks.
+
+    Those under the layout's image key come first, even if damaged.
+    """
     keys = record._layout.keys if record._layout else {}
     own = record.get(keys["image"]) if "image" in keys else None
     yield from own if isinstance(own, list) else ()

@@ -1,4 +1,4 @@
-"""The core's summary, with its locations resolved. It holds measurements and no judgement."""
+"""The core's summary, with its locations resolved. It has measurements, and no findings."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ class Summary:
         self._splits: list[wire.Statistics] = report.get("splits", [])
 
     def of_split(self, number: int, split_of_file: list[int]) -> Summary:
-        """Its statistics. Places count all files, so those of other splits stay, as empty ones."""
+        """Return one split's summary. Other splits' files stay as empty ones, to keep indexes."""
         part = object.__new__(Summary)
         vars(part).update(vars(self), statistics=self._splits[number])
         pairs = zip(self.files, split_of_file, strict=True)
@@ -62,7 +62,7 @@ class Summary:
         return part
 
     def reread(self) -> Summary:
-        """Of the same outcome, after the core has changed it."""
+        """Return a new summary of the same outcome, after the core has changed it."""
         return Summary(self.outcome, self.inputs, self.layouts, *self._keep, self._threads)
 
     @property
@@ -81,7 +81,7 @@ class Summary:
         return self.layouts[counts.index(max(counts))] if counts else None
 
     def seen(self, observation: Observation) -> Tally:
-        """It is false if nothing was seen."""
+        """Return the tally of an observation. The tally is false if nothing was seen."""
         return self._find(self._notes, observation)
 
     def seen_by_kind(self, observation: OfKinds) -> dict[str, Tally]:
@@ -91,7 +91,7 @@ class Summary:
         return self._varied(observation)
 
     def beyond_repair(self, observation: Observation) -> Tally:
-        """Those faulty boxes that lie in records which `fix` cannot change."""
+        """Return the invalid boxes that are in records which `fix` cannot change."""
         return self._find(self.observations["beyond_repair"], observation)
 
     @property
@@ -268,7 +268,7 @@ class Summary:
 
     @property
     def keys(self) -> list[str]:
-        """Of a scan for the schema."""
+        """The feature keys. This needs a scan that collected the schema."""
         return [text(key) for key, _ in self.schema["features"]["entries"]]
 
     @property

@@ -62,7 +62,7 @@ def of_records(
         columns = [column for column in declared if column.key in chosen]
     elif pipe:
         raise UsageError(
-            f"table reads its input once to find the columns and again for the rows, and {pipe} "
+            f"table reads its input once to find the columns and again for the rows, but {pipe} "
             "is a pipe. Pass schema=, or save it to a file"
         )
     else:
@@ -141,7 +141,7 @@ def _value_type(inputs: list[Input], key: str, facts: Json, skip_damaged: bool) 
         raise FastscanError(
             f"{_place(inputs, first[late])}: {quoted(key)} is {late} here, but {early} in record "
             f"{first[early]['record']} of {printable(inputs[first[early]['file']].path)}. A column "
-            "has one type, so leave this key out with keys=, or read it with records()"
+            "can have only one type, so leave this key out with keys=, or read it with records()"
         )
     if "bytes" in first:
         return "binary" if facts["has_binary"] else "string"

@@ -76,7 +76,8 @@ def declared_columns(schema: Any) -> list[Column]:
             if (value_type, shape) != (ORIGIN[name], "scalar"):
                 raise UsageError(
                     f"the column {quoted(name)} says where a row comes from, and has the type "
-                    f"{ORIGIN[name]}. A feature of that name is {quoted(_FEATURE_PREFIX + name)}"
+                    f"{ORIGIN[name]}. For a feature with that name, use "
+                    f"{quoted(_FEATURE_PREFIX + name)}"
                 )
             continue
         plain = name.removeprefix(_LIST_PREFIX)

@@ -51,7 +51,7 @@ def occurrence_in(inputs: list[Input], raw: wire.Example) -> Occurrence:
 
 
 def occurrence_of_twin(inputs: list[Input], occurrence: Occurrence) -> Occurrence:
-    """The record among `inputs` that the sighted one repeats."""
+    """Return the record among `inputs` of which `occurrence` is a duplicate."""
     twin = dict(occurrence.detail)
     return Occurrence(input=inputs[twin.pop("file")], **twin, object=None, detail={})
 

@@ -42,7 +42,7 @@ pub fn annotate<'py>(
     let (job, mut scratch) = (new_job(settings, 1)?, Scratch::default());
     let place = Place { file: 0, offset: 0, record: 0 };
     let record = Record::without_masks(place, &payload, &job.context.layouts, &mut scratch)
-        .map_err(|_| errors::failed("the features do not make an Example"))?;
+        .map_err(|_| errors::failed("the features do not form a valid Example"))?;
     let found = Annotations::of(&record, errors::from_json(reading)?);
 
     let fields = PyDict::new(py);

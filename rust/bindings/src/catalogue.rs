@@ -48,7 +48,8 @@ impl Catalogue {
     fn set_hits(&self, py: Python<'_>, rules: BTreeMap<String, PackedRuleHits>) -> PyResult<()> {
         let unpack = |(text, files): (PyBackedStr, _)| {
             Ok((
-                Hits::from_hex(&text).ok_or_else(|| errors::failed("the hits are not valid"))?,
+                Hits::from_hex(&text)
+                    .ok_or_else(|| errors::failed("the list of records is not valid"))?,
                 files,
             ))
         };

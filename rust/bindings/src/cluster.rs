@@ -55,7 +55,8 @@ impl Assembly {
 
     fn add(&mut self, py: Python<'_>, message: &[u8]) -> PyResult<Option<Plain>> {
         let context = &self.job.context;
-        let assembly = self.assembly.as_mut().ok_or_else(|| errors::failed("merged already"))?;
+        let assembly =
+            self.assembly.as_mut().ok_or_else(|| errors::failed("the scan was already merged"))?;
         py.detach(|| {
             let part = core::decode_part(message, &context.settings).map_err(errors::failed)?;
             Ok(assembly.add(part, context).map(plain))

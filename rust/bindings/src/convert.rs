@@ -144,7 +144,10 @@ impl Matched {
     /// This uses up the annotations.
     #[pyo3(signature = (progress=None))]
     fn prepare(&mut self, py: Python<'_>, progress: Option<Py<PyAny>>) -> PyResult<Dataset> {
-        let matched = self.inner.take().ok_or_else(|| errors::failed("it was prepared before"))?;
+        let matched = self
+            .inner
+            .take()
+            .ok_or_else(|| errors::failed("the conversion was already prepared"))?;
         let dataset = run(py, &self.control, progress.as_ref(), move || matched.prepare())?;
         let inner = Arc::new(Mutex::new(dataset.map_err(InputError::new_err)?));
         Ok(Dataset { inner, control: self.control.clone() })

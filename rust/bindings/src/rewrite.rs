@@ -95,7 +95,7 @@ impl Drops {
 
     fn add(&mut self, reason: &str, first_file: u32, hits: Vec<String>) -> PyResult<()> {
         let hits: Option<Vec<_>> = hits.iter().map(|text| Hits::from_hex(text)).collect();
-        let hits = hits.ok_or_else(|| errors::failed("these are not the hits of a tally"))?;
+        let hits = hits.ok_or_else(|| errors::failed("the list of records is not valid"))?;
         self.0.add(reason, first_file, hits.iter());
         Ok(())
     }
@@ -135,7 +135,7 @@ impl Drops {
         Ok(())
     }
 
-    /// Carves the chosen records, or drops the others. Returns their number, and what they lack.
+    /// Splits off the chosen records, or drops the others. Returns their number, and what they lack.
     #[pyo3(signature = (inputs, settings, sample_request, *, progress=None))]
     fn choose(
         &mut self,

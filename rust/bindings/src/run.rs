@@ -30,7 +30,7 @@ pub fn run<T: Send + 'static>(
             match result.recv_timeout(std::mem::replace(&mut wait, TICK)) {
                 Ok(outcome) => return outcome.map_err(|panic| errors::panicked(&*panic)),
                 Err(RecvTimeoutError::Disconnected) => {
-                    return Err(errors::failed("the job vanished"));
+                    return Err(errors::failed("the worker thread ended without a result"));
                 }
                 Err(RecvTimeoutError::Timeout) => {}
             }

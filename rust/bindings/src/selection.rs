@@ -65,7 +65,7 @@ pub struct Subset {
 
 #[pymethods]
 impl Subset {
-    /// Holds the selections against the data, and adds the records that go to `drops`.
+    /// Compares the selections with the data, and adds the records to remove to `drops`.
     #[new]
     #[pyo3(signature = (selections, inputs, settings, refusal, *, drops, progress))]
     fn new(

@@ -126,7 +126,7 @@ impl TableReader {
             if let Some(pipe) = &pipe
                 && was_read.swap(true, Relaxed)
             {
-                return Err(errors::usage(format!("{pipe} is a pipe, and has been read already")));
+                return Err(errors::usage(format!("{pipe} is a pipe, so it cannot be read again")));
             }
             let batches = start(shared.reading(control));
             let (shared, explain) = (Arc::clone(&shared), Arc::clone(&explain));

@@ -1,4 +1,4 @@
-"""TensorFlow's reading of some files. This runs as a script, and imports nothing of fastscan.
+"""Reads files with TensorFlow. This runs as a script, and imports nothing from fastscan.
 
 It takes a request on standard input, and writes pickles to standard output: one for the start,
 one for each batch of records, and one for the end of each file.
@@ -128,7 +128,7 @@ class TensorFlowReader:
         return {name: column for name, column in columns.items() if len(column.values)}
 
     def parse_by_key(self, payloads: Any, types: Types) -> Columns | None:
-        """Of one record. None if it is no Example."""
+        """Parse one record key by key. Return None if it is not an Example."""
         if self.attempt(self.parse, payloads, {}) is None:
             return None
         columns: Columns = {}
@@ -141,7 +141,7 @@ class TensorFlowReader:
     def parts(
         self, batch: Any, rows: Any, *, alike: bool = False
     ) -> Iterator[tuple[Any, Columns | None]]:
-        """As one part if that works, or else those with the same types together, then by halves."""
+        """Parse the rows together. If that fails, group them by their types, and then by halves."""
         payloads = batch[rows]
         types = self.declared(payloads)
         wide = len(rows) > 1 and len(rows) * len(types) > MOST_CELLS
@@ -234,7 +234,7 @@ class TensorFlowReader:
         return {**found, "part_of": part_of.tolist()}
 
     def fetch(self, file: dict[str, Any]) -> Iterator[Any]:
-        """As many payloads at a time as would fit a batch if each were the largest."""
+        """Yield payloads in groups that would fit a batch even if each were the largest."""
         size = min(max(BATCH_BYTES // max(self.request["largest"], 1), 1), BATCH_RECORDS)
         records = self.tf.data.TFRecordDataset([file["path"]], file["compression"])
         records = records.take(file["limit"])
@@ -247,7 +247,7 @@ class TensorFlowReader:
                 yield payloads
                 delivered += len(payloads)
         except self.tf.errors.OpError:
-            # The error takes the records before it along, so those are fetched singly.
+            # The error discards the batch's earlier records, so those are fetched one by one.
             lost = records.skip(delivered).take(size).with_options(options)
             yield from ([payload] for payload in lost.as_numpy_iterator())
             raise

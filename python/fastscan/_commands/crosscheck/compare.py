@@ -1,4 +1,4 @@
-"""Holds our reading against the child's, batch by batch and then in total."""
+"""Compares what fastscan and TensorFlow read, batch by batch and then in total."""
 
 from __future__ import annotations
 
@@ -51,7 +51,10 @@ def run(scanner: Scanner, paths: Paths, *, limit: int | None) -> Crosscheck:
     inputs = scanner.finder.find(paths)
     launch.require_tensorflow()
     if pipes := [found.path for found in inputs if found.is_pipe]:
-        raise UsageError(f"crosscheck reads its input more than once, and {pipes[0]} is a pipe")
+        raise UsageError(
+            f"crosscheck reads its input more than once, but {pipes[0]} is a pipe; save it to a "
+            "file first"
+        )
     survey = _survey(scanner, inputs, limit)
     covered = [found for summary in survey for found in summary.inputs]
     files = [file for summary in survey for file in describe_files(summary)]
@@ -77,7 +80,7 @@ def run(scanner: Scanner, paths: Paths, *, limit: int | None) -> Crosscheck:
 
 
 def _survey(scanner: Scanner, inputs: list[Input], limit: int | None) -> list[Summary]:
-    """The scan that `stats` makes, of the inputs that `limit` reaches, each with its share."""
+    """Scan the inputs as `stats` does, up to a total of `limit` records."""
     if limit is None:
         return [scanner.scan(inputs, statistics=True, schema=True)]
     summaries = []

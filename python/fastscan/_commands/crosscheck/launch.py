@@ -31,7 +31,10 @@ def require_tensorflow() -> None:
 
 
 def local_path(found: Input, scratch: Path, index: int) -> str:
-    """TensorFlow takes only UTF-8 names, and has other credentials than ours for a URL."""
+    """Return a path that TensorFlow can open.
+
+    It accepts only UTF-8 names, and would use other credentials for a URL.
+    """
     stand_in = scratch / f"{index}.record"
     if found.remote is not None:
         _download(found, stand_in)
@@ -82,7 +85,7 @@ class Child:
         last = (self._log.read_text("utf-8", "replace").strip().splitlines() or ["no message"])[-1]
         if last.startswith(("ImportError", "ModuleNotFoundError")):
             return missing_extra(
-                f"TensorFlow does not import ({last}), and crosscheck", "tensorflow"
+                f"TensorFlow cannot be imported ({last}), and crosscheck", "tensorflow"
             )
         return FastscanError(f"TensorFlow's process ended with status {status}: {last}")
 

@@ -1,1 +1,1 @@
-"""Lists folders of annotations, and tells their formats."""
+"""Lists folders of annotations, and detects their formats."""

@@ -1,4 +1,4 @@
-"""Tells which files hold annotations, and in which format."""
+"""Detects which files contain annotations, and in which format."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ from fastscan._words import listed, printable, shell_word, undashed
 FORMATS = ("coco", "voc", "yolo", "csv")
 ENDINGS = {"coco": ("json",), "voc": ("xml",), "yolo": ("txt",), "csv": ("csv", "tsv")}
 _TITLES = {"coco": "COCO", "voc": "Pascal VOC", "yolo": "YOLO", "csv": "CSV"}
-# So many files of a folder are looked at to tell whether it holds a format.
+# How many files of a folder are examined to detect its format.
 _SAMPLE = 50
-# What a file with each ending must hold, for whoever has exported something else.
+# What a file with each extension must contain. This is shown when no format matches.
 _EXPECTED = {
     "json": "COCO's images, annotations and categories",
     "xml": "Pascal VOC's <annotation> for one image",
@@ -26,10 +26,19 @@ _EXPECTED = {
 }
 _OTHER_KINDS = {
     "git-lfs": "is a Git LFS pointer. Fetch the files with `git lfs pull`",
-    "cvat": "is CVAT's own XML. Export the task from CVAT as 'COCO 1.0', and convert that",
-    "labelme": "is LabelMe's JSON. Make COCO of it with labelme2coco, and convert that",
-    "label-studio": "is Label Studio's JSON. Export the project as COCO, and convert that",
-    "kitti": "is in KITTI's format. Export it as COCO, for example with Datumaro, and convert that",
+    "cvat": (
+        "is in CVAT's own XML format. Export the task from CVAT as 'COCO 1.0', and convert the "
+        "export"
+    ),
+    "labelme": (
+        "is in LabelMe's JSON format. Change it to COCO with labelme2coco, and convert the result"
+    ),
+    "label-studio": (
+        "is in Label Studio's JSON format. Export the project as COCO, and convert the export"
+    ),
+    "kitti": (
+        "is in KITTI's format. Export it as COCO, for example with Datumaro, and convert the export"
+    ),
 }
 _COCO_EXTRAS = ("person_keypoints_", "panoptic_", "stuff_", "captions_", "image_info_")
 
@@ -37,9 +46,9 @@ _COCO_EXTRAS = ("person_keypoints_", "panoptic_", "stuff_", "captions_", "image_
 def annotation_files(
     kind: str, listings: list[Listing], around: list[Listing], encoding: str
 ) -> list[str]:
-    """Every file that is meant to be in the format, so that one that is broken gets reported.
+    """Return every file that is meant to be in the format, including broken ones.
 
-    The files lie in `listings`, and their images in `around`.
+    The files are in `listings`, and their images are in `around`.
     """
 
     def holds(path: str) -> bool:
@@ -47,7 +56,7 @@ def annotation_files(
 
     if kind in ("coco", "csv"):
         files = [path for listing in listings for path in listing.files(*ENDINGS[kind])]
-        # If `val.json` is COCO, so is `train.json`, whatever became of it.
+        # If `val.json` is COCO, then so is `train.json`, even if it is damaged.
         patterns = {_without_split(path) for path in filter(holds, files)}
         return [
             path
@@ -61,7 +70,7 @@ def annotation_files(
 
 
 def advice_to_convert(folder: str) -> str:
-    """For a folder without records: what it holds instead and what to do, or else nothing."""
+    """Return advice for a folder that has annotations but no records, or else an empty string."""
     listings = [own for own in listings_below([folder], strict=False) if not own.is_predictions]
     try:
         kinds = [kind for kind in FORMATS if annotation_files(kind, listings, listings, "utf-8")]
@@ -74,20 +83,21 @@ def advice_to_convert(folder: str) -> str:
     names = listed(_TITLES[kind] for kind in kinds)
     choice = f" --from {kinds[0]}" if kinds[1:] else ""
     return (
-        f". It holds {names} annotations. To make records of them and check those, run:\n"
+        f". The folder contains {names} annotations. To convert them to records and check the "
+        "records, run:\n"
         f"  fastscan convert {shell_word(undashed(folder))}{choice} --out records"
     )
 
 
 def preferred(files: list[str]) -> list[str]:
-    """COCO has several files for the same images, and its boxes are in `instances_*`."""
+    """Drop COCO's extra files, such as captions, if there are `instances_*` files with boxes."""
     if not any(os.path.basename(path).startswith("instances_") for path in files):
         return files
     return [path for path in files if not os.path.basename(path).startswith(_COCO_EXTRAS)]
 
 
 def yolo_labels(texts: list[str], listings: list[Listing], encoding: str) -> list[str]:
-    """Without the lists of names and the notes that lie among them."""
+    """Return the text files that are YOLO labels, and not class lists or notes."""
     stems = {stem_of(name) for listing in listings for name in listing.images} if texts else ()
     return [
         path for path in texts if stem_of(path) in stems or _core.has_format(path, "yolo", encoding)
@@ -103,14 +113,16 @@ def format_of(path: str, encoding: str) -> str:
     if kind := next(iter(by_ending), None) or next(by_content, None):
         return kind
     if is_named_as_records(path):
-        raise UsageError(f"{printable(path)} holds records; say with --to what they should become")
-    raise InputError(f"{printable(path)} is in none of the formats {listed(FORMATS)}")
+        raise UsageError(
+            f"{printable(path)} is a record file; use --to to choose the format to export it to"
+        )
+    raise InputError(f"{printable(path)} is not in any of the supported formats: {listed(FORMATS)}")
 
 
 def nothing_found(
     sources: list[str], listings: list[Listing], wanted: str | None, encoding: str
 ) -> InputError:
-    """The error for folders without annotations, with the likeliest cause."""
+    """Return the error for folders without annotations, with the most likely cause."""
     _refuse_other_kinds(
         (path for own in listings for path in _sample(own, "json", "xml", "txt", "csv")), encoding
     )
@@ -126,10 +138,10 @@ def nothing_found(
             for ending, path in first.items()
         )
     elif any(listing.images for listing in listings):
-        hint = "; give a folder that holds the annotations too"
+        hint = "; there are only images, so pass a folder that also contains the annotations"
     else:
         hint = ""
-    what = f"no {wanted} annotations" if wanted else f"none of the formats {listed(FORMATS)}"
+    what = f"no {wanted} annotations" if wanted else f"no annotations ({', '.join(FORMATS)})"
     return InputError(f"found {what} in {printable(listed(sources))}{hint}")
 
 
@@ -141,7 +153,7 @@ def _refuse_other_kinds(paths: Iterable[str], encoding: str) -> None:
 
 
 def _sample(listing: Listing, *endings: str) -> Iterable[str]:
-    """Background images have empty files, which may come first."""
+    """Yield the first non-empty files. The files of background images are empty."""
     filled = (path for path in listing.files(*endings) if _has_content(path))
     return (path for path, _ in zip(filled, range(_SAMPLE), strict=False))
 
@@ -162,7 +174,7 @@ def _without_split(path: str) -> str:
 
 
 def _is_cut_split(path: str) -> bool:
-    """Whether it is named like a split, and is JSON without an end."""
+    """Return whether the file is named like a split and contains truncated JSON."""
     if ending_of(path) != "json" or not split_words(stem_of(path)) or not os.path.isfile(path):
         return False
     with open(path, "rb") as file:

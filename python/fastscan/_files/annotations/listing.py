@@ -1,4 +1,4 @@
-"""Lists the folders of a dataset, and tells their splits from their names."""
+"""Lists the folders of a dataset, and infers their splits from their names."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ IMAGE = "image"
 PREDICTIONS = "runs"
 
 _OF_ANNOTATIONS = re.compile(r"(?i)(annotations?|annots?|anns?|labels?|xmls?|imagesets)([\W_].*)?")
-# These hold the splits, or lie in each of them.
+# These folders contain the splits, or appear inside each split.
 _GENERIC = ("images", "jpegimages", "annotations", "labels")
 # As VOC, Oxford's pets, COCO and most tools for segmentation name them.
 _OF_MASKS = re.compile(
@@ -33,7 +33,7 @@ _OF_MASKS = re.compile(
 class Listing(NamedTuple):
     path: str
     names: dict[str, list[str]]
-    """Its files by their endings in lower case, with all images under one."""
+    """The file names by lower-case extension. All images are under `IMAGE`."""
     is_predictions: bool
 
     def files(self, *endings: str) -> list[str]:
@@ -70,7 +70,7 @@ def is_inside(path: str, folder: str) -> bool:
 
 
 def root_of(folder: str) -> str:
-    """The dataset's folder. For `labels`, and for `labels/train`, it is the one above `labels`."""
+    """Return the dataset's folder. For `labels` or `labels/train`, it is the parent of `labels`."""
     for candidate in (above(folder), folder):
         if _OF_ANNOTATIONS.fullmatch(parts_of(candidate)[-1]):
             return above(candidate)
@@ -78,7 +78,7 @@ def root_of(folder: str) -> str:
 
 
 def listings_below(roots: Iterable[str], *, strict: bool = True) -> list[Listing]:
-    """Unless `strict`, a folder that cannot be listed is passed over."""
+    """List all folders under the roots. Unless `strict`, unreadable folders are skipped."""
 
     def refuse(path: str, error: OSError) -> None:
         if strict:
@@ -97,7 +97,7 @@ def listings_below(roots: Iterable[str], *, strict: bool = True) -> list[Listing
 
 
 def folders_of_masks(listings: list[Listing]) -> set[str]:
-    """Those that are named like masks, and hold a PNG with the name of an image elsewhere."""
+    """Return the folders that are named like masks and have a PNG named like an image elsewhere."""
 
     def is_named_so(listing: Listing) -> bool:
         *_, parent, name = ["", *parts_of(listing.path)]
@@ -116,9 +116,9 @@ def folders_of_masks(listings: list[Listing]) -> set[str]:
 def splits_of_folders(
     folders: Iterable[str], roots: list[str], classes: Collection[str], declared: Collection[str]
 ) -> dict[str, str]:
-    """Each folder's split, by the top-level folder that it lies in. It is "" if there is none.
+    """Return each folder's split, based on its top-level folder, or "" if it has none.
 
-    Folders that are named after `classes` are no splits, and those in `declared` always are.
+    Folders that are named after `classes` are not splits, and those in `declared` always are.
     """
     start = max(len(os.path.commonprefix(list(map(parts_of, roots)))) - 1, 0)
     splits: dict[str, str] = {}

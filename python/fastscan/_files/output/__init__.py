@@ -1,1 +1,1 @@
-"""Safe output: files appear whole or not at all, and never replace an input."""
+"""Safe output: files appear complete or not at all, and never replace an input."""

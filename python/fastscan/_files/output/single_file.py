@@ -1,4 +1,4 @@
-"""Writes pictures and reports: whole or not at all, and never over an input."""
+"""Writes pictures and reports atomically, and never over an input."""
 
 from __future__ import annotations
 
@@ -11,15 +11,15 @@ from fastscan import _core
 from fastscan._errors import OutputError
 from fastscan._files.record_names import is_named_as_records
 
-# What TFDS keeps beside its shards is read without being named.
+# TFDS's metadata files are inputs too, although the user does not name them.
 _SIDE_FILES = ("features.json", ".labels.txt")
 _HEAD_BYTES = 4096
-# How a network share or a mounted bucket says that it lacks an operation.
+# The errors that a network share or a mounted bucket gives for an unsupported operation.
 NOT_OFFERED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
 
 
 def write_file(path: str, data: bytes, inputs: Iterable[str | None]) -> None:
-    """Replaces what is at `path`, a link too, unless that is one of `inputs` or holds records."""
+    """Write `data` to `path`, replacing any file or link except an input or a record file."""
     try:
         if os.path.exists(path):
             _refuse_input(path, inputs)
@@ -36,7 +36,7 @@ def write_file(path: str, data: bytes, inputs: Iterable[str | None]) -> None:
 
 
 def write_page(path: str, data: bytes, inputs: Sequence[str]) -> None:
-    """As `write_file`, but it follows a link, and replaces only what is surely no record file.
+    """Like `write_file`, but follow a link, and never replace what might be a record file.
 
     `--html *.record` takes the first shard for the page's name, and that may be damaged or empty.
     """
@@ -51,8 +51,9 @@ def write_page(path: str, data: bytes, inputs: Sequence[str]) -> None:
             raise _unwritable(path, error) from None
         if not replaceable:
             raise OutputError(
-                f"{path} is no report and may hold records, so it is not overwritten; "
-                f"give the page a name of its own, as in --html report.html"
+                f"{path} is not a fastscan report and may contain records, so it is not "
+                "overwritten; "
+                f"give the report its own file name, as in --html report.html"
             )
         path = target
     write_file(path, data, inputs)
@@ -88,7 +89,7 @@ def _refuse_input(path: str, inputs: Iterable[str | None]) -> None:
     if path.endswith(_SIDE_FILES) or any(file and _is_at(file, status) for file in inputs):
         raise OutputError(f"{path} is an input, and inputs are never modified")
     if os.path.isfile(path) and _core.starts_with_record(_head(path)):
-        raise OutputError(f"{path} holds records, so it is not overwritten")
+        raise OutputError(f"{path} contains records, so it is not overwritten")
 
 
 def _is_at(path: str, status: os.stat_result) -> bool:
@@ -109,7 +110,7 @@ def _replace(path: str, data: bytes) -> None:
     except OSError as error:
         if error.errno not in (*NOT_OFFERED, errno.EPERM, errno.EXDEV):
             raise
-        # Nothing trains on a page or a picture, so it can do without the rename.
+        # No trainer reads a page or a picture, so it is safe to write it without a rename.
         with suppress(FileNotFoundError):
             os.unlink(path)
         _create(path, data)
@@ -131,5 +132,5 @@ def _create(path: str, data: bytes) -> None:
 
 
 def partial_in(folder: str) -> str:
-    """A new hidden name, which no trainer's pattern matches."""
+    """Return a new hidden path, which no trainer's pattern matches."""
     return os.path.join(folder, f".fastscan-partial-{os.urandom(6).hex()}")

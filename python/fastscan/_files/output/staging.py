@@ -22,8 +22,8 @@ def refuse_unsafe(folder: str, names: list[str], inputs: list[Input]) -> None:
     for name, times in Counter(names).items():
         if times > 1:
             raise OutputError(
-                f"{times} inputs would share the output {os.path.join(folder, name)}; "
-                "fix them into separate folders"
+                f"{times} inputs would be written to the same file, {os.path.join(folder, name)}; "
+                "run the command for each of them with a different --out"
             )
     identities = {found.identity for found in inputs}
     for path in (os.path.join(folder, name) for name in names):
@@ -32,18 +32,22 @@ def refuse_unsafe(folder: str, names: list[str], inputs: list[Input]) -> None:
                 f"{path} is an input, and inputs are never modified; choose another --out"
             )
         if os.path.lexists(path):
-            raise OutputError(f"{path} exists already; remove it, or choose another --out")
+            raise OutputError(f"{path} already exists; remove it, or choose another --out")
     _refuse_two_series(folder, names)
 
 
 def _refuse_two_series(folder: str, names: list[str]) -> None:
-    """A trainer's pattern would match the old files with the new, and read each record twice."""
+    """Refuse old files that a trainer's pattern would match along with the new ones.
+
+    The trainer would read each record twice.
+    """
     series = {without_numbering(os.path.join(folder, name)) for name in names}
     for place in filter(os.path.isdir, {os.path.dirname(shard) for shard in series}):
         for path in sorted(os.path.join(place, name) for name in os.listdir(place)):
             if without_numbering(path) in series and not _joins(path, folder, names):
                 raise OutputError(
-                    f"{path} holds the same series of records as the new files would; "
+                    f"{path} has the same name as the new files apart from the shard numbers, so "
+                    "a trainer's file pattern would match both; "
                     "remove it, or choose another --out"
                 )
 
@@ -54,7 +58,7 @@ def _joins(path: str, folder: str, names: list[str]) -> bool:
 
 
 def refuse_without_rename(folder: str) -> None:
-    """Written under its own name, a file that was cut short would pass for a whole one."""
+    """Refuse a folder without renaming, where a partial file would look complete."""
     place = os.path.abspath(folder)
     while not os.path.lexists(place) and place != os.path.dirname(place):
         place = os.path.dirname(place)
@@ -62,13 +66,14 @@ def refuse_without_rename(folder: str) -> None:
     try:
         open(probe, "xb").close()
     except OSError:
-        return  # Making the folder says what is wrong.
+        return  # Creating the folder will report the error.
     try:
         _rename_without_replacing(probe, renamed)
     except OSError as error:
         raise OutputError(
             f"cannot write to {folder}: files cannot be renamed there ({error.strerror}), so an "
-            "unfinished one could pass for whole; give a local --out, and copy that"
+            "unfinished file could be mistaken for a complete one; set --out to a local folder, "
+            "and then copy the result"
         ) from None
     finally:
         for path in (probe, renamed):
@@ -88,7 +93,7 @@ class Stage:
         self._numbers = itertools.count()
 
     def add(self, name: str) -> str:
-        """Where to write the file or folder that will get `name`."""
+        """Return the temporary path for the file or folder that will be published as `name`."""
         self._staged[name] = os.path.join(self.path, f".partial-{next(self._numbers)}")
         return self._staged[name]
 
@@ -130,9 +135,9 @@ def _rename_without_replacing(source: str, target: str) -> None:
     try:
         os.link(source, target)
     except OSError:
-        # Folders and drives mounted from the cloud have no hard links, so a look first has to do.
+        # Folders and cloud drives have no hard links, so check first and then rename.
         if os.path.lexists(target):
-            raise OutputError(f"{target} exists already") from None
+            raise OutputError(f"{target} already exists") from None
         try:
             os.rename(source, target)
         except OSError:
@@ -142,7 +147,7 @@ def _rename_without_replacing(source: str, target: str) -> None:
 
 
 def _rename_each(source: str, target: str) -> None:
-    """Some mounted buckets rename files, and not folders."""
+    """Move a folder file by file, because some mounted buckets cannot rename folders."""
     os.mkdir(target)
     try:
         for name in os.listdir(source):

@@ -1,4 +1,4 @@
-"""Gets a folder of many small files onto its disk, without waiting for the disk once per file."""
+"""Syncs a folder of many small files to disk, without waiting once per file."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def sync_tree(root: str) -> None:
 
 
 def _sync_file_system(folder: str) -> bool:
-    """Whether the system offers `syncfs`, which Python does not wrap."""
+    """Call `syncfs`, which Python does not wrap. Return False if it is not supported."""
     import ctypes
 
     descriptor = os.open(folder, os.O_RDONLY)

@@ -1,4 +1,4 @@
-"""A URL taken apart, with the text that may be shown kept away from the text that may not."""
+"""Parses a URL, and keeps its secrets apart from the text that may be shown."""
 
 from __future__ import annotations
 
@@ -28,10 +28,12 @@ class Address:
         self.authorization: str | None = None
         if self.scheme not in WEB + BUCKETS:
             known = ", ".join(f"{name}://" for name in BUCKETS + WEB)
-            raise InputError(f"cannot read {printable(scheme)}:// URLs, only {known}")
+            raise InputError(
+                f"cannot read {printable(scheme)}:// URLs; the supported schemes are {known}"
+            )
         if valid(url) != url or not (self._parse_web(url) if self.is_web else self._parse(rest)):
             # Nobody can say which part of a malformed URL is the secret.
-            form = "HOST[:PORT]/PATH" if self.is_web else "BUCKET/KEY, and hold no credentials"
+            form = "HOST[:PORT]/PATH" if self.is_web else "BUCKET/KEY, and contain no credentials"
             raise InputError(f"a URL is malformed: it must have the form {self.scheme}://{form}")
 
     def _parse(self, rest: str) -> bool:
@@ -71,7 +73,7 @@ class Address:
 
     @property
     def url(self) -> str:
-        """With its signed query, and so never to be shown."""
+        """The URL with its signed query. It must never be shown."""
         return f"{self.scheme}://{self.root}/{self.key}" + (f"?{self.query}" if self.query else "")
 
     def neighbour(self, key: str) -> str:

@@ -1,4 +1,4 @@
-"""What the AWS tools know and obstore does not: profiles, and which region a bucket is in."""
+"""Reads the AWS settings that obstore ignores: profiles, and a bucket's region."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _LEASE = timedelta(minutes=8)
 
 
 def settings(address: Address) -> dict[str, Any]:
-    """Arguments for `S3Store`, which reads the environment itself. That comes before a profile."""
+    """Return arguments for `S3Store`. Environment variables take precedence over a profile."""
     session, name, profile = _profile(address)
     found: dict[str, Any] = {}
     if "region" in profile and not variable("AWS_REGION", "AWS_DEFAULT_REGION"):
@@ -96,7 +96,7 @@ def _session(address: Address) -> Any:
 
 
 def region_of(address: Address) -> str | None:
-    """S3 names a bucket's region even when it refuses the request."""
+    """Return the bucket's region, which S3 sends even when it refuses the request."""
     from ssl import create_default_context
     from urllib.error import HTTPError
     from urllib.request import Request, urlopen
@@ -114,7 +114,7 @@ def region_of(address: Address) -> str | None:
 
 
 def list_folder(address: Address, folder: str) -> dict[str, list[Any]]:
-    """A listing by botocore, which takes any key, in the form that obstore gives."""
+    """List a folder with botocore, which accepts any key. The result has obstore's form."""
     from botocore import UNSIGNED
     from botocore.config import Config
 

@@ -1,4 +1,4 @@
-"""What the Azure tools and TensorFlow I/O know and obstore does not. Its variables come first."""
+"""Reads the settings of the Azure tools and TensorFlow I/O. obstore's own take precedence."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def settings(address: Address) -> dict[str, Any]:
     in_url, _, container = address.root.rpartition("/")
     account = in_url.removesuffix(HOST_SUFFIX) or configured_account()
     if not account and variable(CONNECTION_STRING):
-        raise failure(address, f"{CONNECTION_STRING} names no account")
+        raise failure(address, f"{CONNECTION_STRING} does not contain an account name")
     # Another account's key and endpoint are of no use.
     connection = connection_fields()
     fields = connection if account_in(connection) == account else {}

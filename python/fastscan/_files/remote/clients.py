@@ -44,7 +44,8 @@ def refuse_after_fork(address: Address) -> None:
     if _user != os.getpid():
         raise failure(
             address,
-            "this process was forked from one that had read URLs; start it with "
+            "this process was forked from one that had already read URLs, which is not "
+            "supported; start it with "
             "multiprocessing.get_context('spawn') or 'forkserver'",
         )
 

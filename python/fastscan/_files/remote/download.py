@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Download:
-    """What the core reads through, as a stream."""
+    """A remote file that the core reads as a stream."""
 
     size = None
 
@@ -35,7 +35,7 @@ class Download:
         return DownloadReader(self._chunks())
 
     def _chunks(self) -> Generator[bytes]:
-        """After a break, starts again and passes over what was delivered already."""
+        """Stream the file. After a failure, start again and skip the bytes already delivered."""
         delivered = attempts = 0
         while True:
             try:

@@ -1,4 +1,4 @@
-"""Variables as people have them, made fit for obstore, which panics on what it cannot send."""
+"""Cleans up environment variables for obstore, which panics on values that it cannot send."""
 
 from __future__ import annotations
 
@@ -20,9 +20,11 @@ _ENDPOINT = r"AWS_ENDPOINT(_URL(_S3|_STS)?)?|GOOGLE_BASE_URL|AZURE(_STORAGE)?_EN
 
 
 def endpoint(address: Address, name: str, url: str) -> str:
-    """`url`, which the setting `name` holds, if requests can be sent to it."""
+    """Validate and return `url`, which is the value of the setting `name`."""
     if not re.fullmatch(r"(?ia)https?://([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?(/[!-~]*)?", url):
-        raise failure(address, f"{name} must have the form https://HOST[:PORT], or http://")
+        raise failure(
+            address, f"{name} must have the form https://HOST[:PORT] or http://HOST[:PORT]"
+        )
     return url
 
 
@@ -57,5 +59,7 @@ def _meant(address: Address, name: str, text: str) -> str:
     if text and re.fullmatch(_ENDPOINT, name):
         endpoint(address, name, text)
     if re.fullmatch(_SENT, name) and not re.fullmatch(r"[!-~]*", text):
-        raise failure(address, f"{printable(name)} holds a space or a character that is not ASCII")
+        raise failure(
+            address, f"{printable(name)} contains a space or a character that is not ASCII"
+        )
     return text

@@ -21,26 +21,34 @@ ODD_HEADER, ODD_KEY, ODD_RANGE = "odd header", "odd key", "odd range"
 CHANGED = "it changed while it was read"
 CUT_SHORT = "the server's reply was cut short"
 
-NO_CREDENTIALS = "no usable credentials were found; a public bucket needs --anonymous"
+NO_CREDENTIALS = "no usable credentials were found; for a public bucket, use --anonymous"
 _NO_CREDENTIALS = r"/latest/api/token|computeMetadata|metadata/identity|TokenRequest|[Cc]redential"
 _SIGNS = (
     ("redirect without LOCATION", ELSEWHERE, "the bucket is in another region; set AWS_REGION"),
-    ("RangeNotSupported|NotPartial", NO_RANGES, "the server does not serve ranges"),
-    ("MissingContentLength", NO_RANGES, "the server does not state a length"),
-    ("UnexpectedRange|ContentRange", ODD_RANGE, "the server sent another range than was asked for"),
+    ("RangeNotSupported|NotPartial", NO_RANGES, "the server does not support range requests"),
+    ("MissingContentLength", NO_RANGES, "the server does not send a Content-Length header"),
+    (
+        "UnexpectedRange|ContentRange",
+        ODD_RANGE,
+        "the server sent a different byte range than was requested",
+    ),
     ("InvalidLastModified", ODD_HEADER, "its Last-Modified header is not an HTTP date"),
-    ("ToStrError|InvalidMetadata|Invalid(Content|Cache)", ODD_HEADER, "a header is not ASCII"),
+    (
+        "ToStrError|InvalidMetadata|Invalid(Content|Cache)",
+        ODD_HEADER,
+        "a header in the reply is not ASCII",
+    ),
     (
         "EmptySegment|BadSegment|parse path",
         ODD_KEY,
-        "a key has an empty part, '..' or a control character",
+        "an object's name has an empty path segment, '..' or a control character",
     ),
-    ("MissingAccount", FINAL, "no account is named; set AZURE_STORAGE_ACCOUNT"),
+    ("MissingAccount", FINAL, "no storage account was given; set AZURE_STORAGE_ACCOUNT"),
     ("InvalidAccessKey", FINAL, "the account's key is not Base64"),
-    ("TooManyRedirects", FINAL, "the server's redirects do not end"),
+    ("TooManyRedirects", FINAL, "the server redirects too many times"),
     ("(?i)certificate", FINAL, "the server's certificate is not trusted"),
     ("ConnectionRefused", PASSING, "the connection was refused"),
-    ("dns error|gaierror", PASSING, "the host's name was not found"),
+    ("dns error|gaierror", PASSING, "the host name was not found"),
     ("TimedOut|timed out", PASSING, "the server stopped answering"),
     ("Incomplete|Connection|Disconnected|BrokenPipe|HttpError", PASSING, "the connection was lost"),
 )
@@ -70,7 +78,7 @@ def guarded(address: Address, action: Callable[[], T]) -> T:
         # Each Rust extension has a class of its own for a panic, and none can be imported.
         if type(error).__name__ != "PanicException":
             raise
-        kind, reason = FINAL, "no request can be made of the store's endpoint, region and keys"
+        kind, reason = FINAL, "the configured endpoint, region or keys do not form a valid request"
     # Raised out here, so that no traceback holds the original as its context.
     raise failure(address, reason, kind)
 

@@ -1,4 +1,4 @@
-"""What a folder of a bucket holds."""
+"""Lists a folder of a bucket."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ Listing = tuple[dict[str, RemoteObject], list[str]]
 
 
 def listing(address: Address, folder: str) -> Listing:
-    """obstore follows the pages of a listing, but refuses all of it for one odd key."""
+    """List a folder. obstore fails on a single unusual key, so S3 falls back to botocore."""
     try:
         reply = clients.ask(address, lambda client, _: client.list_with_delimiter(folder or None))
     except RemoteError as error:
@@ -38,7 +38,7 @@ def listing(address: Address, folder: str) -> Listing:
 
 
 def is_marked_as_folder(address: Address) -> bool:
-    """An empty folder has only its marker's attributes to show for it."""
+    """Return whether the object's attributes mark it as a folder."""
     reply = clients.ask(address, lambda client, key: client.get(key, options={"head": True}))
     stated = {name.lower(): text for name, text in reply.attributes.items()}
     return stated.get("hdi_isfolder") == "true" or "directory" in stated.get("content-type", "")

@@ -33,13 +33,13 @@ Version = tuple[str, int | str]
 
 # A record's header, from which the core tells that a file is not compressed.
 _HEAD_BYTES = 12
-# Each chunk costs a turn with the interpreter's lock, so smaller ones are slower.
+# Each chunk needs the interpreter's lock, so smaller chunks are slower.
 _CHUNK_BYTES = 2 << 20
 _FRUITLESS_ATTEMPTS = 3
 
 
 class RemoteObject:
-    """What the core reads through. It is pickled for a cluster's workers, and holds no client."""
+    """A remote file for the core to read. It is pickled for workers, so it has no client."""
 
     def __init__(self, address: Address, size: int, version: Version, head: bytes = b"") -> None:
         self.address = address
@@ -75,7 +75,7 @@ class RemoteObject:
 
         with closing(web.Reply(address, 0, _HEAD_BYTES)) as reply:
             if not reply.is_part or reply.size is None:
-                raise failure(address, "the server does not serve ranges", NO_RANGES)
+                raise failure(address, "the server does not support range requests", NO_RANGES)
             found = cls(address, reply.size, (reply.tag, reply.modified))
         found._suits_obstore = False
         return found
@@ -88,7 +88,7 @@ class RemoteObject:
         return RangeReader(self, start, end)
 
     def whole(self) -> Iterator[bytes]:
-        """One attempt at all of the object, for a store that serves no ranges."""
+        """Stream the whole object without retries, for a store that does not support ranges."""
         received = 0
         for chunk in self._through_obstore(0, None):
             received += len(chunk)
@@ -107,7 +107,9 @@ class RemoteObject:
             try:
                 for chunk in pieces:
                     if len(chunk) > end - start:
-                        raise failure(self.address, "the server sent more than was asked for")
+                        raise failure(
+                            self.address, "the server sent more bytes than were requested"
+                        )
                     start, fruitless = start + len(chunk), 0
                     yield chunk
                     clients.refuse_after_fork(self.address)
@@ -122,13 +124,16 @@ class RemoteObject:
                 time.sleep(clients.FIRST_PAUSE_SECONDS * fruitless)
 
     def confirm_unchanged(self) -> None:
-        """A bucket's reply is of one version, but a web server's file can be rewritten under it."""
+        """Check that a web server's file was not rewritten.
+
+        A bucket's reply is always one version.
+        """
         if self.address.is_web:
             for _ in self.chunks(0, 1):
                 pass
 
     def _request(self, start: int, end: int) -> Iterator[bytes]:
-        """obstore takes only the very range that it asked for. HTTP also allows less, or all."""
+        """Request a range. obstore accepts only that exact range, but HTTP allows other replies."""
         if self._suits_obstore:
             try:
                 return self._through_obstore(start, end)
@@ -168,7 +173,10 @@ class RemoteObject:
                 return
 
     def _require_same(self, size: int, version: Version) -> None:
-        """Compared here, since not every server honours If-Match, and a weak ETag never passes."""
+        """Raise if the object has changed.
+
+        If-Match is not used, because some servers ignore it and a weak ETag never matches.
+        """
         tag, modified = version
         same = tag == self._tag if tag and self._tag else modified == self._modified
         if not same or size != self.size:
@@ -194,6 +202,6 @@ def _ask(address: Address, options: dict[str, object]) -> GetResult:
 
 
 def _version(meta: ObjectMeta) -> tuple[str, int]:
-    """In a form on which listings and headers agree: no quotes, and whole seconds."""
+    """Return the ETag without quotes and the time in seconds, so listings and headers agree."""
     tag = (meta["e_tag"] or "").removeprefix("W/").strip('"')
     return tag, int(meta["last_modified"].timestamp())

@@ -38,7 +38,7 @@ class RemoteStore:
         address = self._address(path)
         if _is_pattern(address) or _is_folder(address):
             return None
-        # Whoever asks for a set's first shard and then its second will ask for all.
+        # A caller that asks for a set's first two shards will ask for all of them.
         shard = shard_named(address.key)
         is_second = shard and shard.number == 1 and self._last_asked == shard.set.name(0)
         if shard and is_second and shard.set.total <= MOST_SHARDS and path not in self._known:
@@ -49,7 +49,7 @@ class RemoteStore:
         try:
             found = interruptibly(lambda: _probe(address))
         except RemoteError as error:
-            # Who may list only a folder is refused its bare name, and names that it lacks.
+            # A user who may only list a folder is denied its bare name, and any missing name.
             if error.kind == DENIED and (self._has_children(address) or self._lacks(address)):
                 return None
             raise
@@ -70,7 +70,7 @@ class RemoteStore:
         return listed is not None and name not in listed[0]
 
     def _list_if_allowed(self, address: Address, folder: str) -> Listing | None:
-        """Reading may be allowed where listing is not."""
+        """List a folder, or return None on failure. Reading may be allowed where listing is not."""
         if not address.is_web:
             with suppress(RemoteError):
                 return self._list(address, folder)
@@ -172,7 +172,7 @@ def _probe(address: Address) -> Input | None:
     try:
         return _input(RemoteObject.probe(address))
     except RemoteError as error:
-        # Whoever may not list a bucket is refused a name that is not in it, as `name@N` is not.
+        # Without the right to list, a missing name such as `name@N` is denied.
         if error.kind == MISSING or (error.kind == DENIED and counted_set(address.key)):
             return None
         if error.kind not in (NO_RANGES, EMPTY):
@@ -198,7 +198,10 @@ def _input(source: RemoteObject | Download) -> Input:
 
 
 def _matching(names: list[str], pattern: str) -> list[str]:
-    """As in a shell, a wildcard passes over hidden names. A name that exists is taken literally."""
+    """Return the matching names.
+
+    As in a shell, a wildcard skips hidden names. A name that exists is taken literally.
+    """
     if pattern in names:
         return [pattern]
     visible = (name for name in names if name[0] != "." or pattern.startswith("."))
@@ -210,7 +213,7 @@ def _has_wildcard(text: str) -> bool:
 
 
 def _is_pattern(address: Address) -> bool:
-    """Whether asking for this very name is a waste. Brackets may well be part of one."""
+    """Return whether the name is certainly a glob. Brackets may be part of a real name."""
     return "*" in address.key or "?" in address.key or address.query.startswith("?")
 
 

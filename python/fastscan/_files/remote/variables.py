@@ -10,5 +10,5 @@ if TYPE_CHECKING:
 
 
 def variable(*names: str) -> str | None:
-    """The first that is set, and not blank."""
+    """Return the value of the first variable that is set and not blank."""
     return next(filter(None, (os.environ.get(name, "").strip() for name in names)), None)

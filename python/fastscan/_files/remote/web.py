@@ -30,7 +30,7 @@ class Reply:
         self.tag = header("ETag", "").removeprefix("W/").strip('"')
         self.modified = guarded(address, partial(_seconds, header("Last-Modified", "")))
         span = re.fullmatch(r"(?i)bytes (\d+)-(\d+)/(\d+)", header("Content-Range", "").strip())
-        # Some proxies pass a part on with the status of a whole.
+        # Some proxies forward a partial reply with status 200.
         has_its_length = span and self._response.length == int(span[2]) - int(span[1]) + 1
         self.is_part = self._response.status == 206 or bool(has_its_length)
         # The size is that of the whole file, and None if the server does not state it.
@@ -39,10 +39,10 @@ class Reply:
             if not span:
                 self.close()
                 # Without the file's size, which may be `*`, only a whole reply is of use.
-                raise failure(address, "the server sent only a part", NO_RANGES)
+                raise failure(address, "the server sent only a part of the file", NO_RANGES)
             if not int(span[1]) <= start <= int(span[2]):
                 self.close()
-                raise failure(address, "the server sent another range than was asked for")
+                raise failure(address, "the server sent a different byte range than was requested")
             self._first, self.size = int(span[1]), int(span[3])
         elif self._response.status not in (200, 203):
             self.close()
@@ -88,6 +88,6 @@ def _open(address: Address, start: int, end: int | None) -> HTTPResponse:
 
 
 def _seconds(date: str) -> int | str:
-    """A date in a form of the server's own still tells two versions apart."""
+    """Parse an HTTP date. An invalid date is kept as text, which still identifies a version."""
     parsed = parsedate_tz(date)
     return mktime_tz(parsed) if parsed else date or 0

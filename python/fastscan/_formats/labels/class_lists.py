@@ -16,8 +16,9 @@ from fastscan._formats.problems import ProblemLog, Unreadable, shown
 from fastscan._formats.text import BOM
 from fastscan._formats.yaml_tree import Node, parse_yaml
 
-_CURE = (
-    "it serves for this check; to train, write the classes in the trainer's own form, such as "
+_FIX = (
+    "fastscan can use this file for checking, but for training, write the classes in the "
+    "trainer's own format, such as "
     "`item { id: 1 name: 'cat' }`"
 )
 _HOLDERS = ("names", "categories", "classes", "class_names", "labels", "id2label", "label_map")
@@ -40,7 +41,10 @@ class _Entry(NamedTuple):
 def read_list(
     text: str, named: Syntax | None, syntax: Syntax, problems: ProblemLog
 ) -> LabelMap | None:
-    """None leaves the file to the reader of `syntax`. `named` is what its extension says."""
+    """Read a class list, or return None if the reader of `syntax` should read the file.
+
+    `named` is the syntax that its extension implies.
+    """
     text = text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
     extension = problems.path.rpartition(".")[2].lower()
     is_declared = extension in ("names", "labels") or problems.path.endswith("classes.txt")
@@ -65,7 +69,7 @@ def read_list(
             problems=problems.gathered(),
             readable=False,
         )
-    problems.add(entries[0].line, f"the file is {form}, which no trainer reads", _CURE)
+    problems.add(entries[0].line, f"the file is {form}, which no trainer reads", _FIX)
     return LabelMap(
         path=problems.path,
         syntax=named or "other",
@@ -90,14 +94,14 @@ def _checked(
     for place, (name, _, line, number) in enumerate(entries):
         # Lists hold these in the places of unused ids.
         if name in seen and name not in ("???", "N/A", "n/a", "-"):
-            problems.add(line, f"{shown(name)} is listed twice", "list it once", None)
+            problems.add(line, f"{shown(name)} is listed twice", "list each class once", None)
         seen.add(name)
         names.append(ListedName(name=name, number=place if number is None else number, line=line))
     return (), tuple(names)
 
 
 def _of_lines(text: str, *, is_declared: bool) -> list[_Entry]:
-    """Unless the file's name declares it a list, it may be a broken label map."""
+    """Read one name per line. Unless `is_declared`, reject what looks like a broken label map."""
     lines = [(line.strip(), at) for at, line in enumerate(text.split("\n", MAX_ROWS), 1)]
     lines = [(line, at) for line, at in lines if line and not line.startswith("# ")]
     if not is_declared and any(_NOT_A_NAME.search(line) for line, _ in lines):
@@ -157,7 +161,7 @@ def _of_table(text: str) -> list[_Entry]:
     elif any("".join(row[1:]).strip() or row[0].strip().lower() == "id" for _, row in rows):
         return []
     entries = [_Entry(row[column].strip(), None, at) for at, row in rows if row[column:]]
-    # Names that repeat are those of annotations.
+    # Repeated names suggest a table of annotations.
     repeat = len({entry.name for entry in entries}) < len(entries)
     if repeat and any(len(row) > 1 for _, row in rows):
         return []
@@ -172,15 +176,18 @@ def _of_json(text: str, syntax: Syntax, problems: ProblemLog) -> list[_Entry]:
             # As Python prints a dict, or with a comma too many.
             root = parse_yaml(text, ProblemLog(""))
         except Unreadable:
-            cause = f"this is not valid JSON: {getattr(error, 'msg', 'it is too large or deep')}"
+            cause = (
+                "this is not valid JSON: "
+                f"{getattr(error, 'msg', 'it is too large or too deeply nested')}"
+            )
             raise refuse_form(getattr(error, "lineno", None), cause, syntax, problems) from None
     if entries := _of_tree(root, problems):
         return entries
-    raise problems.refuse(None, "the JSON holds no list or map of classes", FORMS[syntax])
+    raise problems.refuse(None, "the JSON does not contain a list or map of classes", FORMS[syntax])
 
 
 def _of_yaml(text: str, problems: ProblemLog) -> list[_Entry]:
-    """Leaves a mapping of ids and names, which is EfficientDet's own form."""
+    """Read a YAML class list. A mapping of ids to names is left to EfficientDet's reader."""
     with suppress(Unreadable):
         root = parse_yaml(text, ProblemLog(""))
         if isinstance(root.value, list | tuple) or _holder(root):
@@ -189,7 +196,7 @@ def _of_yaml(text: str, problems: ProblemLog) -> list[_Entry]:
 
 
 def _children(node: Node) -> dict[Any, Node]:
-    """By key or by place. JSON's values become nodes only when they are looked at."""
+    """Return the children by key or index. JSON values are wrapped in nodes on demand."""
     value = node.value
     pairs = enumerate(value) if isinstance(value, list | tuple) else value.items()
     return {key: child if isinstance(child, Node) else Node(child, None) for key, child in pairs}
@@ -221,8 +228,8 @@ def _of_tree(root: Node, problems: ProblemLog) -> list[_Entry]:
         return entries
     stated = _children(root).get("nc")
     if stated and type(stated.value) is int and stated.value != len(entries):
-        cause = f"nc is {stated.value}, and names has {len(entries)}"
-        problems.add(stated.line, cause, "make them agree", None)
+        cause = f"nc is {stated.value}, but the length of names is {len(entries)}"
+        problems.add(stated.line, cause, "set nc to the number of names", None)
     return _as_yolo_numbers(entries)
 
 
@@ -246,7 +253,7 @@ def _entry(key: object, node: Node, by_name: bool, problems: ProblemLog) -> _Ent
     if not isinstance(name, str | int | float):
         return None
     if isinstance(name, bool):
-        cause = f"a name is read as {name}"
+        cause = f"a class name is read as the boolean {name}"
         problems.add(node.line, cause, "put quotes around names such as yes, no, on and off", None)
     return _Entry(str(name).encode(errors="backslashreplace").decode(), class_id, node.line)
 

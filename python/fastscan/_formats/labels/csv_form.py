@@ -21,7 +21,7 @@ NAME_TITLES = (
 
 _ROW_ERROR = "ValueError: Each row of the csv label map file must be in `id,name` format."
 _INT_ERROR = "ValueError: invalid literal for int() with base 10"
-_DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
 _SAMPLE_LINES = 50
 _NO_SPACES = "remove the spaces around the names"
 _HEADING = re.compile(r"(?<![a-z])(?:id|index|name|label|class|category)", re.IGNORECASE)
@@ -30,14 +30,17 @@ _HEADING = re.compile(r"(?<![a-z])(?:id|index|name|label|class|category)", re.IG
 def csv_items(text: str, problems: ProblemLog) -> tuple[LabelItem, ...]:
     text = without_bom(text, problems, _INT_ERROR)
     if has_cr_line_ends(text):
-        cause = "lines end in a bare carriage return, so the trainer sees one long row"
-        problems.add(1, cause, "save it with LF or CRLF line ends", error=_ROW_ERROR)
+        cause = (
+            "the lines end in a carriage return (CR) without a line feed, so the trainer sees "
+            "one long row"
+        )
+        problems.add(1, cause, "save the file with LF or CRLF line endings", error=_ROW_ERROR)
         text = text.replace("\r", "\n")
     # TensorFlow's line reader drops every carriage return.
     rows = _id_and_name(list(rows_of(text.replace("\r", ""), problems)), problems)
     if rows and not any(_has_id(row) for _, row in rows):
         plain = all(len(row) == 1 for _, row in rows)
-        cause = "the file is a plain list of names" if plain else "no row has a whole-number id"
+        cause = "the file is a plain list of names" if plain else "no row has an integer id"
         raise refuse_form(rows[0][0], cause, "csv", problems, _ROW_ERROR if plain else _INT_ERROR)
     rows = _without_header(rows, problems)
     if rows and all(len(row) == 2 and _is_reversed(row) for _, row in rows):
@@ -63,7 +66,9 @@ def rows_of(text: str, problems: ProblemLog) -> Iterator[tuple[int, list[str]]]:
     try:
         for row in reader:
             if line > MAX_ROWS:
-                cause = f"the file has more than {MAX_ROWS:,} rows, the limit for a label map"
+                cause = (
+                    f"the file has more than {MAX_ROWS:,} rows, which is the limit for a label map"
+                )
                 raise problems.refuse(line, cause, "check that this is the file you meant", None)
             if not "".join(row).strip():
                 error = _INT_ERROR if len(row) == 2 else _ROW_ERROR
@@ -156,18 +161,18 @@ def _item(line: int, row: list[str], problems: ProblemLog) -> LabelItem:
         raise problems.refuse(line, cause, fix, error=_ROW_ERROR)
     class_id = _integer(row[0])
     if class_id is None:
-        cause = f"the id {shown(row[0])} is not a whole number"
+        cause = f"the id {shown(row[0])} is not an integer"
         raise refuse_form(line, cause, "csv", problems, _INT_ERROR)
     name = row[1].strip(" \t\u00a0")
     if name != row[1]:
         cause = f"the name {shown(row[1])} begins or ends with a space, which the trainer keeps"
         problems.add(line, cause, _NO_SPACES, "silent")
     if "\n" in name:
-        cause = f"the name {shown(name)} runs over several lines"
+        cause = f"the name {shown(name)} spans several lines"
         problems.add(line, cause, "close the double quote on the line where it opens", "silent")
     elif len(name) > 1 and name[0] in "'\u2018\u201c" and name[-1] in "'\u2019\u201d":
         cause = f"the quotes in {shown(name)} are kept as part of the name"
-        problems.add(line, cause, "remove them, or use straight double quotes", "silent")
+        problems.add(line, cause, "remove the quotes, or use straight double quotes", "silent")
     return LabelItem(id=class_id, name=name, line=line)
 
 

@@ -1,4 +1,4 @@
-"""Which label map applies: the one that was given, or else the one that lies with the records."""
+"""Chooses the label map: the one that was given, or else one next to the records."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def label_map_for(
     given: Path | None,
     in_project: Callable[[], list[str]] = list,
 ) -> LabelMap | None:
-    """A given map must be readable. Otherwise it is the only one in the records' folders.
+    """Return the given map, which must be readable, or else the only one next to the records.
 
     If those have none, it is the only one among the files that `in_project` lists.
     """
@@ -40,12 +40,12 @@ def label_map_for(
     beside = _own_maps(files_beside(inputs, ".pbtxt"))
     maps = beside or _own_maps(in_project())
     if len(maps) == 1:
-        which = "lies beside the records" if beside else "is the only one in the project"
+        which = "was found next to the records" if beside else "is the only one in the project"
         finder.note(f"Using the label map {printable(maps[0])}, which {which}.")
         return load_label_map(finder, maps[0])
     if unused := maps or _own_maps(_in_searched_folders(finder)):
         names = listed(map(printable, unused), 3)
-        finder.note(f"No label map was used; --label-map FILE takes one. Found: {names}.")
+        finder.note(f"No label map was used. To use one, pass --label-map FILE. Found: {names}.")
     return None
 
 
@@ -56,7 +56,7 @@ def _own_maps(paths: list[str]) -> list[str]:
 def class_files_near(
     finder: Finder, inputs: list[Input], in_use: Collection[str]
 ) -> dict[str, bytes]:
-    """The content of each label map and class list that lies with the records, by its path."""
+    """Return the content of each label map and class list near the records, by path."""
     used = set(map(os.path.abspath, in_use))
     beside = [
         path

@@ -11,9 +11,11 @@ FORMS = {
     "pbtxt": "write one `item { id: 1 name: 'cat' }` for each class",
     "csv": "write one `id,name` row for each class, such as 1,cat",
     "yaml": "write one `id: name` line for each class, such as 1: cat",
-    "other": "give a name on each line, a JSON or YAML map of names and ids, or `id,name` rows",
+    "other": (
+        "write one name on each line, or a JSON or YAML map of names and ids, or `id,name` rows"
+    ),
 }
-RESERVED_ID = "has id 0 or none, and 0 is reserved for the background"
+RESERVED_ID = "has id 0 or no id, but 0 is reserved for the background"
 # The Object Detection API validates ids, Model Garden trains on them, EfficientDet only shows them.
 _BAD_ID: dict[str, Effect | None] = {
     "pbtxt": "crash",
@@ -45,12 +47,17 @@ def check_items(
             problems.add(
                 item.line,
                 f"the name {shown(item.name)} has id {item.id} here and id {earlier.id} earlier",
-                "give each class one name and one id; the trainer keeps only the last",
+                "give each class one name and one id; the trainer keeps only the last id",
                 None if syntax == "yaml" else "silent",
             )
         if (earlier := by_id.get(item.id)) and item.id > 0:
-            cause = f"id {item.id} is given to {shown(earlier.name)} and to {shown(item.name)}"
-            problems.add(item.line, cause, "give each class its own id, unless they are one", None)
+            cause = f"id {item.id} is used for both {shown(earlier.name)} and {shown(item.name)}"
+            problems.add(
+                item.line,
+                cause,
+                "give each class its own id, unless both names mean the same class",
+                None,
+            )
         by_id[item.id] = by_name[item.name] = item
     return tuple(items)
 
@@ -75,7 +82,8 @@ def _check_name(item: LabelItem, syntax: Syntax, problems: ProblemLog) -> None:
         # Inside quotes a space may be deliberate.
         problems.add(
             item.line,
-            f"the name {shown(item.name)} begins or ends with a space, which is kept",
+            f"the name {shown(item.name)} begins or ends with a space, which is kept as part of "
+            "the name",
             "remove the space, unless the records have it too",
             None,
         )

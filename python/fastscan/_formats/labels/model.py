@@ -12,11 +12,11 @@ Syntax = Literal["pbtxt", "csv", "yaml", "builtin", "other"]
 
 
 class ListedName(Frozen):
-    """A class in a list without ids. Its place is no id: converters count from 0, 1 or A."""
+    """A class in a list without ids. Its position is not an id: converters number differently."""
 
     name: str
     number: int
-    """What YOLO's label files call it."""
+    """The class's number in YOLO's label files."""
     line: int | None = None
 
 

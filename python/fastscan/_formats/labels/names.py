@@ -45,7 +45,7 @@ def label_map_at(finder: Finder, found: Input) -> LabelMap:
 
 
 def usable_label_map(finder: Finder, path: Path | None) -> LabelMap | None:
-    """For commands that only take names from the map: one that has none to give is an error."""
+    """Load a label map for its names. Raises InputError if it is unreadable."""
     if path is None:
         return None
     label_map = load_label_map(finder, path)
@@ -89,7 +89,10 @@ class Names:
         return self._known[key]
 
     def by_role(self, found: Input, record: Record) -> dict[str, dict[int, str]]:
-        """For the kinds of id that the record has. A label map is about boxes, if it has any."""
+        """Return the names for each kind of id in the record.
+
+        A label map applies to boxes first.
+        """
         keys = record._layout.keys if record._layout else {}
         lists = {role: record.features.get(keys[role]) for role in CLASS_ROLES if role in keys}
         present = [role for role, ids in lists.items() if ids is not None and len(ids)]

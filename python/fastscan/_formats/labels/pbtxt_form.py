@@ -41,7 +41,7 @@ def pbtxt_items(text: str, problems: ProblemLog) -> tuple[LabelItem, ...]:
 
 
 def _refuse_other_forms(text: str, problems: ProblemLog) -> None:
-    """Names the forms that people mistake for this one, where a syntax error would only puzzle."""
+    """Refuse formats that are often mistaken for this one, with a clearer error than a parser's."""
     bare = _COMMENT.sub("", text)
     content = bare.lstrip()
     if content.startswith(("{", "[")):
@@ -53,7 +53,9 @@ def _refuse_other_forms(text: str, problems: ProblemLog) -> None:
     else:
         form = "a plain list of names"
     line = bare.count("\n", 0, len(bare) - len(content)) + 1
-    raise refuse_form(line, f"the file is {form}, not item blocks", "pbtxt", problems, PARSE_ERROR)
+    raise refuse_form(
+        line, f"the file is {form}, but it must contain item blocks", "pbtxt", problems, PARSE_ERROR
+    )
 
 
 def _item(block: Block, line: int, problems: ProblemLog) -> LabelItem:
@@ -65,7 +67,7 @@ def _item(block: Block, line: int, problems: ProblemLog) -> LabelItem:
         if len({entry.value for entry in entries}) > 1:
             problems.add(
                 entries[1].line,
-                f"one item holds {len(entries)} {field}s, "
+                f"one item has {len(entries)} {field}s, "
                 f"and the trainer keeps only the last, {shown(entries[-1].value)}",
                 "give each class its own item { ... } block",
                 "silent",

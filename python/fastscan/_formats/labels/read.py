@@ -48,7 +48,9 @@ def _read(data: bytes, path: str) -> LabelMap:
     syntax = named or "pbtxt"
     try:
         if syntax == "pbtxt" and _BINARY_ITEM.match(data) and is_binary(data.decode("latin-1")):
-            cause = "the label map seems to be binary protobuf, and only the text form is read"
+            cause = (
+                "the label map seems to be binary protobuf, but only the text format is supported"
+            )
             raise problems.refuse(None, cause, "save it with text_format.MessageToString", None)
         text = decode(data, problems)
         sample = text.removeprefix(BOM)[:_SAMPLE]
@@ -76,10 +78,10 @@ def _items(text: str, syntax: Syntax, problems: ProblemLog) -> tuple[LabelItem, 
     if syntax == "pbtxt":
         return pbtxt_items(text, problems)
     if _ITEM.match(text.lstrip(f"{BOM} \t\r\n")):
-        cause = f"the file holds item blocks, but its name says {syntax.upper()}"
-        raise problems.refuse(1, cause, "rename it to end in .pbtxt, or convert it", None)
+        cause = f"the file contains item blocks, but its extension means {syntax.upper()}"
+        raise problems.refuse(1, cause, "rename the file to end in .pbtxt, or convert it", None)
     if not problems.path.endswith(f".{syntax}"):
-        cause = f"a {syntax.upper()} label map is taken only if its name ends in .{syntax}"
+        cause = f"a {syntax.upper()} label map is accepted only if its name ends in .{syntax}"
         problems.add(None, cause, "rename the file", error=_NAME_ERRORS[syntax])
     return (
         csv_items(text, problems)

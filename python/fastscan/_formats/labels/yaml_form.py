@@ -18,7 +18,7 @@ def yaml_items(root: Node, problems: ProblemLog) -> tuple[LabelItem, ...]:
         raise refuse_form(root.line, cause, "yaml", problems)
     entries = root.value.items()
     if entries and all(_id(key) is None and type(node.value) is int for key, node in entries):
-        cause = "the label map goes from name to id instead of from id to name"
+        cause = "the label map maps names to ids, but it must map ids to names"
         problems.add(root.line, cause, "swap each pair, as in 1: cat", "silent")
         items = [LabelItem(id=node.value, name=str(key), line=node.line) for key, node in entries]
     else:
@@ -36,10 +36,10 @@ def _item(key: object, node: Node, problems: ProblemLog) -> LabelItem:
     if (class_id := _id(key)) is None:
         raise refuse_form(node.line, f"the key {shown(key)} is not a class id", "yaml", problems)
     if isinstance(key, str):
-        cause = f"the id {shown(key)} is text, which no class id equals"
+        cause = f"the id {shown(key)} is a string, so it never matches a numeric class id"
         problems.add(node.line, cause, "write the ids without quotes", "silent")
     if isinstance(node.value, dict | list | tuple):
-        cause = f"the name of id {class_id} is {node.describe()}"
+        cause = f"the name of id {class_id} is {node.describe()}, not a string"
         raise refuse_form(node.line, cause, "yaml", problems)
     if isinstance(node.value, bool):
         cause = f"YAML reads the name of id {class_id} as {node.value}"

@@ -1,4 +1,4 @@
-"""Holds parsed text protobuf to a schema, and merges it as `text_format.Merge` does."""
+"""Validates parsed text protobuf with a schema, and merges it as `text_format.Merge` does."""
 
 from __future__ import annotations
 
@@ -81,10 +81,10 @@ def check(message: Message, schema: Schema, problems: ProblemLog) -> Block:
     """The fields of a top-level message, with a problem for each that the schema refuses."""
     last = message.fields[-1].value if message.fields else None
     if isinstance(last, Message) and not last.closed:
-        # The missing brace is plainly the last one only if nothing has slid into the open block.
+        # The missing brace is the last one only if no top-level field is inside the open block.
         for inner in last.fields:
             if inner.name in schema.fields:
-                cause = f"{shown(inner.name)} starts inside the block before it"
+                cause = f"{shown(inner.name)} starts before the previous block is closed"
                 fix = "add the '}' that is missing above this line"
                 raise problems.refuse(inner.line, cause, fix, error=no_field_error(inner.name))
     return _block(message.fields, Place(schema), problems)
@@ -97,7 +97,7 @@ def _block(fields: Iterable[Field], place: Place, problems: ProblemLog) -> Block
         _add(item, block, place, problems)
     winners = {schema.oneofs.get(entry.name): entry.name for entry in block.entries}
     for item in cleared:
-        # The parser reads it all the same, and stops at a fault in it.
+        # The parser still reads a cleared field, and fails if it is not valid.
         _add(item, Block(), place, problems)
         if (winner := winners.get(schema.oneofs[item.name], item.name)) != item.name:
             _report_cleared(item, winner, place, problems)
@@ -115,7 +115,7 @@ def _add(item: Field, block: Block, place: Place, problems: ProblemLog) -> None:
         problems.add(item.line, f"{item.name} in {place.title} {dated.refusal}", dated.fix, None)
     if item.listed and item.name not in schema.repeated:
         cause = f"{item.name} takes one value, not a list"
-        problems.add(item.line, cause, f"give {item.name} no brackets", error=PARSE_ERROR)
+        problems.add(item.line, cause, f"write {item.name} without brackets", error=PARSE_ERROR)
         block.rejected.append(item.name)
     elif item.bare_empty_list and not isinstance(schema.fields[item.name], Schema):
         cause = f"{item.name} has no ':' before its list"
@@ -133,13 +133,13 @@ def _value(item: Field, place: Place, problems: ProblemLog) -> object:
     if isinstance(kind, Schema):
         if isinstance(value, Message):
             return _block(value.fields, Place(kind, item.name, place), problems)
-        cause = f"{item.name} is a block, not a single value"
+        cause = f"{item.name} must be a block, not a single value"
         problems.add(item.line, cause, f"write {item.name} {{ ... }}", error=_NO_BRACE)
     elif not isinstance(value, Scalar):
-        cause = f"{item.name} is a single value, not a block"
+        cause = f"{item.name} must be a single value, not a block"
         problems.add(item.line, cause, f"write {item.name}: and then its value", error=PARSE_ERROR)
     elif kind == "string":
-        # The parser has already reported what could not stand bare in any field.
+        # The parser has already reported values that need quotes in any field.
         if not value.quoted and is_bare_value(value.text):
             report_unquoted(item.name, value.text, item.line, problems)
         return value.text
@@ -149,10 +149,10 @@ def _value(item: Field, place: Place, problems: ProblemLog) -> object:
 
 
 def _report_cleared(item: Field, winner: str, place: Place, problems: ProblemLog) -> None:
-    cause = f"{place.title} holds both {item.name} and {winner}, and only {winner} is used"
-    fix = f"remove {item.name}, or {winner} if that is the one you do not want"
+    cause = f"{place.title} contains both {item.name} and {winner}, but only {winner} is used"
+    fix = f"remove {item.name} or {winner}, whichever you do not want"
     if place.parent and place.field in place.parent.schema.repeated and len(place.path) > 1:
-        fix = f"give each its own {place.field} block"
+        fix = f"put each of them in its own {place.field} block"
     problems.add(item.line, cause, fix, None)
 
 

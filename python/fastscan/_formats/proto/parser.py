@@ -50,15 +50,16 @@ class Message(NamedTuple):
 
 
 def parse(text: str, problems: ProblemLog) -> Message:
-    """The top-level message. Raises Unreadable where the meaning is not plain."""
+    """Return the top-level message. Raises Unreadable if the meaning is not clear."""
     text = without_bom(text, problems, f"{PARSE_ERROR}: 1:1 : Expected identifier or number")
     if has_cr_line_ends(text):
         text = text.replace("\r", "\n")
         if comment := re.search(r"^[^\n\"'#]*#", text, re.MULTILINE):
             problems.add(
                 text.count("\n", 0, comment.start()) + 1,
-                "lines end in a bare carriage return, so this comment hides the rest of the file",
-                "save it with LF or CRLF line ends",
+                "the lines end in a carriage return (CR) without a line feed, so this comment "
+                "hides the rest of the file",
+                "save the file with LF or CRLF line endings",
                 "silent",
             )
     return _Parser(text, problems).document()
@@ -75,7 +76,7 @@ def report_unquoted(name: str, text: str, line: int, problems: ProblemLog) -> No
 
 
 def is_bare_value(text: str) -> bool:
-    """Whether `text` can stand without quotes in a field of some type."""
+    """Return whether `text` is valid without quotes in a field of some type."""
     return _BARE_VALUE.fullmatch(text) is not None
 
 
@@ -90,7 +91,7 @@ class _Parser:
         fields: list[Field] = []
         while self._token.kind != "end":
             if self._token.kind in _CLOSERS.values():
-                cause = f"this {shown(self._token.text)} closes nothing"
+                cause = f"this {shown(self._token.text)} has no matching opening brace"
                 fix = "remove it, or add the opening brace that is missing above"
                 raise self._problems.refuse(self._token.line, cause, fix, error=PARSE_ERROR)
             self._field(fields, 0)
@@ -116,8 +117,11 @@ class _Parser:
         if (self._token.kind, self._next.kind) == ("[", "word") and _EXTENSION.match(
             self._next.text
         ):
-            cause = f"{shown(self._next.text)} is an extension, and the trainer defines none"
-            fix = "remove it, or train with the project that defines it"
+            cause = (
+                f"{shown(self._next.text)} is a protobuf extension, but the trainer does not "
+                "define any extensions"
+            )
+            fix = "remove the extension, or train with the project that defines it"
             raise self._problems.refuse(self._token.line, cause, fix, error=PARSE_ERROR)
         if self._token.kind != "word" or not _NAME.fullmatch(self._token.text):
             raise self._expected("a field name")
@@ -162,12 +166,17 @@ class _Parser:
             raise self._expected(f"a value for {shown(name.text)}")
         if self._token.line > name.line and self._next.kind in (":", *_CLOSERS):
             cause = f"{shown(name.text)} has no value"
-            raise self._problems.refuse(name.line, cause, "give it one", error=PARSE_ERROR)
+            raise self._problems.refuse(
+                name.line, cause, "add a value after the field name", error=PARSE_ERROR
+            )
         return self._words(name)
 
     def _message(self, name: Token, depth: int) -> Message:
         if depth > MAX_DEPTH:
-            cause = f"blocks are nested more than {MAX_DEPTH} deep, the limit for a set-up file"
+            cause = (
+                f"blocks are nested more than {MAX_DEPTH} deep, which is the limit for a config "
+                "or label map"
+            )
             raise self._problems.refuse(name.line, cause, "look for missing closing braces")
         closer = _CLOSERS[self._take().kind]
         fields: list[Field] = []
@@ -218,7 +227,7 @@ class _Parser:
         try:
             return Scalar(data.decode(), True, written)
         except UnicodeDecodeError:
-            cause = f"the escapes in {shown(written)} do not spell UTF-8"
-            fix = "write the characters themselves, and use forward slashes in paths"
+            cause = f"the escapes in {shown(written)} do not form valid UTF-8"
+            fix = "write the characters directly, and use forward slashes in paths"
             self._problems.add(line, cause, fix, error=f"{PARSE_ERROR}: Couldn't parse string")
             return Scalar(data.decode(errors="surrogateescape"), True, written)

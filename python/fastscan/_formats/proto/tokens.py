@@ -45,13 +45,21 @@ class Token(NamedTuple):
 def tokens(text: str, problems: ProblemLog) -> Iterator[Token]:
     """The tokens of `text`, and then "end" for ever."""
     if text.count("\\") > MAX_ESCAPES:
-        cause = f"the file has more than {MAX_ESCAPES:,} backslashes, the limit for a set-up file"
-        raise problems.refuse(None, cause, "write the characters themselves, not escapes", None)
+        cause = (
+            f"the file has more than {MAX_ESCAPES:,} backslashes, which is the limit for a config "
+            "or label map"
+        )
+        raise problems.refuse(
+            None, cause, "write the characters directly instead of using escapes", None
+        )
     line = last_line = 1
     for count, match in enumerate(_TOKEN.finditer(text)):
         kind, piece = match.lastgroup, match[0]
         if count >= MAX_TOKENS:
-            cause = f"the file has more than {MAX_TOKENS:,} tokens, the limit for a set-up file"
+            cause = (
+                f"the file has more than {MAX_TOKENS:,} tokens, which is the limit for a config "
+                "or label map"
+            )
             raise problems.refuse(line, cause, "check that this is the file you meant", None)
         if kind not in ("blank", "mark", "string", "word"):
             _report(kind, piece, line, problems)
@@ -72,22 +80,22 @@ def _report(kind: str | None, piece: str, line: int, problems: ProblemLog) -> No
         raise problems.refuse(
             line,
             f"the string {shown(piece)} has no closing quote",
-            "close it on the same line, with the kind of quote that opens it",
+            "close the string on the same line, with the same kind of quote that opens it",
             error=f"{PARSE_ERROR}: String missing ending quote",
         )
     if kind == "curly":
         problem = "String missing ending quote" if piece[0] in "'\"" else "Expected string"
-        fix = "retype the quotes as straight ones"
+        fix = "replace the curly quotes with straight quotes"
         problems.add(
             line, f"{shown(piece)} has curly quotes", fix, error=f"{PARSE_ERROR}: {problem}"
         )
     elif kind == "invisible":
         cause = f"there is an invisible character (U+{ord(piece[0]):04X})"
-        problems.add(line, cause, "delete it, or retype the line", error=PARSE_ERROR)
+        problems.add(line, cause, "delete the character, or retype the line", error=PARSE_ERROR)
     else:
-        # Python 3's protobuf skips any Unicode space, so only other readers are hurt.
+        # Python 3's protobuf skips any Unicode space, so only other parsers fail.
         cause = f"there is a non-breaking or other unusual space (U+{ord(piece[0]):04X})"
-        problems.add(line, cause, "use ordinary spaces, which every protobuf reader takes", None)
+        problems.add(line, cause, "use ordinary spaces, which every protobuf parser accepts", None)
 
 
 def unescape(text: str) -> bytes:

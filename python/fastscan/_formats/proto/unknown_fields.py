@@ -1,4 +1,4 @@
-"""Says what a field that its block lacks was meant to be, or where it belongs."""
+"""Suggests what an unknown field was meant to be, or where it belongs."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from fastscan._formats.proto.parser import Field
     from fastscan._formats.proto.types import Schema
 
-# A field that more blocks have is too common to tell where it was meant to go.
+# If more blocks than this have a field, its intended place cannot be guessed.
 _MAX_HOMES = 3
 
 
@@ -48,13 +48,13 @@ def report_unknown(item: Field, place: Place, problems: ProblemLog) -> None:
     elif len(fields) == 1:
         fix = f"use {next(iter(fields))}, the only field allowed here"
     else:
-        fix = "remove it, or move it to the block where it belongs"
+        fix = "remove the field, or move it to the block where it belongs"
     error = no_field_error(item.name, place.schema.type_name)
     problems.add(item.line, cause, fix, error=error, kind=lack)
 
 
 def _home(name: str, place: Place) -> tuple[str, str] | None:
-    """Where the nearest blocks with this field are, and the cure."""
+    """Return where the nearest blocks with this field are, and the fix."""
     came_by, start = "", place
     while not (paths := _paths_to(name, start.schema)):
         if start.parent is None:
@@ -62,19 +62,19 @@ def _home(name: str, place: Place) -> tuple[str, str] | None:
         came_by, start = start.field, start.parent
     if paths == [()]:
         where = f"in {start.title}" if start.parent else "at the top level"
-        return where, f"move it out of {came_by}, or close {came_by} above it"
+        return where, f"move the field out of {came_by}, or close {came_by} above the field"
     if len(paths) > _MAX_HOMES:
         return None
     group = start.schema.oneofs.get(came_by)
     if group and all(start.schema.oneofs.get(path[0]) == group for path in paths):
         # Moving it there would add a second member to the oneof, and one would clear the other.
-        rivals = " or ".join(dict.fromkeys(path[0] for path in paths))
-        fix = "remove it"
+        alternatives = " or ".join(dict.fromkeys(path[0] for path in paths))
+        fix = "remove the field"
         if start is place.parent and start.parent and start.parent.parent:
-            fix += f", or use {rivals} in place of {came_by}"
-        return f"to {rivals}", fix
+            fix += f", or use {alternatives} in place of {came_by}"
+        return f"to {alternatives}", fix
     homes = " or ".join(".".join((*start.path, *path)) for path in paths)
-    return f"in {homes}", "move it there, or remove it"
+    return f"in {homes}", "move the field there, or remove it"
 
 
 def _paths_to(name: str, top: Schema) -> list[tuple[str, ...]]:

@@ -17,8 +17,8 @@ _RANGES = {"int32": range(-(2**31), 2**31), "uint32": range(2**32)}
 _WANTED = {
     "bool": "true or false",
     "float": "a number",
-    "int32": "a whole number that fits 32 bits",
-    "uint32": "a whole number from 0 that fits 32 bits",
+    "int32": "a 32-bit integer",
+    "uint32": "a non-negative 32-bit integer",
 }
 _OCTAL = re.compile(r"-?0[0-9]+")
 _INFINITY = re.compile(r"(-?inf(?:inity)?)f", re.IGNORECASE)
@@ -28,23 +28,28 @@ _MAX_NUMBER_LENGTH = 400
 def bare_value(
     item: Field, scalar: Scalar, kind: str | tuple[str, ...], problems: ProblemLog
 ) -> object:
-    """The value of a field that takes no quotes, or None if it has none that is plainly meant."""
+    """Return the value of a field that is not a string, or None if it is not valid."""
     value = _convert(scalar.text, kind)
     if value is None:
         wanted = _WANTED[kind] if isinstance(kind, str) else "one of " + ", ".join(_names(kind))
         cause = f"{item.name} is {shown(scalar.text)}, which is not {wanted}"
-        fix = f"make {item.name} {wanted}"
+        fix = f"set {item.name} to {wanted}"
         if near := _near_name(scalar.text, kind, problems):
             fix = f"write {item.name}: {near}, if that is what you meant"
         elif kind == "float" and _OCTAL.match(scalar.text):
             fix = "remove the leading zero"
         problems.add(item.line, cause, fix, error=_parse_error(scalar, kind))
     elif scalar.quoted:
-        cause = f"{item.name} is the quoted text {shown(scalar.text)}"
+        cause = (
+            f"{item.name} is the quoted text {shown(scalar.text)}, but this field is not a string"
+        )
         fix = f"write {item.name} without quotes"
         problems.add(item.line, cause, fix, error=_parse_error(scalar, kind))
     elif kind in _RANGES and _OCTAL.fullmatch(scalar.text) and value != int(scalar.text):
-        cause = f"{item.name} is {shown(scalar.text)}, which is read as octal: {value}"
+        cause = (
+            f"{item.name} is {shown(scalar.text)}, which is read as an octal number and so means "
+            f"{value}"
+        )
         problems.add(item.line, cause, "remove the leading zero", "silent")
     return value
 

@@ -130,7 +130,9 @@ impl Index {
             Err(error) => return Err(error),
         };
         position.and_then(|position| self.offsets.get(position)).ok_or_else(|| {
-            PyIndexError::new_err(format!("index {index} is outside a dataset of length {count}"))
+            PyIndexError::new_err(format!(
+                "index {index} is out of range for a dataset of length {count}"
+            ))
         })
     }
 

@@ -26,7 +26,7 @@ pub enum Decoding {
 }
 
 impl Decoding {
-    /// Whether the pixels are proved to be right.
+    /// Whether the pixels were verified.
     pub fn is_valid(self) -> bool {
         matches!(self, Self::Clean | Self::Stray { .. })
     }

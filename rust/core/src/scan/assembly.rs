@@ -1,7 +1,7 @@
-//! Merges parts as they arrive, and proves each guessed start before it counts.
+//! Merges parts as they arrive, and confirms each guessed start before it counts.
 //!
-//! A payload can hold valid frames, so a header found in mid-file is only a guess. It is proved
-//! when the unit before ends exactly there. Otherwise the unit is scanned again from that end.
+//! A payload can hold valid frames, so a header found in mid-file is only a guess. It is confirmed
+//! when the previous unit ends exactly there. Otherwise the unit is scanned again from that end.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -21,9 +21,9 @@ pub fn decode_part(bytes: &[u8], settings: &Settings) -> Result<Part, String> {
     let ((version, theirs), rest) =
         postcard::take_from_bytes::<(&str, u64)>(bytes).map_err(unreadable)?;
     if version != VERSION {
-        return Err(format!("a worker runs fastscan {version}, and this is {VERSION}"));
+        return Err(format!("a worker runs fastscan {version}, but this process runs {VERSION}"));
     } else if theirs != digest(settings) {
-        return Err("a worker's summary was made with other settings".into());
+        return Err("a worker scanned with other settings than this process".into());
     }
     postcard::from_bytes(rest).map_err(unreadable)
 }

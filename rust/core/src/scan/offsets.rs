@@ -99,7 +99,7 @@ impl Offsets {
             } else if offset >= unit.end {
                 continue;
             }
-            // A guessed start is proved by the unit before ending exactly there.
+            // A guessed start is confirmed if the previous unit ends exactly there.
             let mut part = guess.map_err(unreadable)?;
             if part.is_compressed {
                 return Err(ListingError::Compressed { file });
@@ -243,7 +243,7 @@ fn walk_records(
     reader.seek(part.next, 0);
     while part.next < unit.end || !reader.is_synchronised() {
         if part.next >= unit.end && !unit.proved {
-            // Only a proved unit reads on, or every unit might read to the file's end.
+            // Only a confirmed unit reads on, or all units might read to the file's end.
             part.first = None;
             break;
         }

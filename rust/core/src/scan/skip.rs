@@ -70,7 +70,7 @@ pub fn skip(job: &Job, inputs: &[Input], filter: &Filter, from: (u64, u64)) -> P
         if unit.file < place.file || place.offset >= unit.end {
             continue;
         }
-        // A guessed start is proved by the unit before ending exactly there.
+        // A guessed start is confirmed if the previous unit ends exactly there.
         let Some(passed) = result.get().filter(|skipped| skipped.offsets.start == place.offset)
         else {
             break;

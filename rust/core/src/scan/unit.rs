@@ -112,7 +112,7 @@ impl Walk<'_> {
                 if self.reader.is_synchronised() {
                     return Ok(Some(self.reader.position()));
                 } else if !self.unit.proved {
-                    // Only a proved unit reads on, or every unit might read to the file's end.
+                    // Only a confirmed unit reads on, or all units might read to the file's end.
                     return Ok(None);
                 }
             }

@@ -57,7 +57,7 @@ fn sniff(input: &mut dyn ReadAt) -> io::Result<(Compression, Vec<u8>)> {
     let status = trial.decompress(&head, &mut inflated, FlushDecompress::None);
     let confirmed = match suggested {
         Compression::Gzip => status.is_ok() || trial.total_out() > 0,
-        // One start in a thousand passes zlib's header test, so more proof is needed.
+        // One start in a thousand passes zlib's header test, so more evidence is needed.
         _ => parse_header(&inflated).is_some() || matches!(status, Ok(Status::StreamEnd)),
     };
     Ok((if confirmed { suggested } else { Compression::None }, head))

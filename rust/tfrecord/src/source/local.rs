@@ -49,7 +49,7 @@ impl Regular {
         let (before, after) = (self.size, now.len());
         io::Error::other(format!(
             "its size changed from {before} to {after} bytes while it was read; \
-             wait until it is written in full"
+             wait until the program that writes it has finished"
         ))
     }
 }

@@ -27,7 +27,7 @@ pub struct Excerpt {
 ///
 /// With `means_only`, each block keeps only its mean. That is enough to decode at an eighth of the
 /// size, where colours that were stored at half the resolution then have half the resolution too.
-/// `None` unless the image is a sound sequential JPEG with one scan, and has pixels in that area.
+/// `None` unless the image is a valid sequential JPEG with one scan, and has pixels in that area.
 pub fn excerpt(
     jpeg: &[u8],
     columns: Range<usize>,

@@ -146,7 +146,7 @@ impl<'a> Markers<'a> {
         }
     }
 
-    /// The content of a segment that has to state a sound length.
+    /// The content of a segment that has to state a valid length.
     fn segment(&mut self) -> Result<&'a [u8], Decoding> {
         self.lenient_segment()?.ok_or(Failed)
     }

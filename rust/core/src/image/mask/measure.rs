@@ -8,7 +8,7 @@ use crate::layout::Corners;
 pub struct Measure {
     pub size: (u32, u32),
     pub foreground: u64,
-    /// Foreground pixels in or next to the object's box; all of them if it has no sound box.
+    /// Foreground pixels in or next to the object's box; all of them if it has no valid box.
     pub inside: u64,
     /// The first and last column and row with foreground: xmin, ymin, xmax, ymax.
     pub extent: [u32; 4],

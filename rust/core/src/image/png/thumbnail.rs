@@ -1,4 +1,4 @@
-//! Proves a PNG's rows, and shrinks their greys.
+//! Verifies a PNG's rows, and shrinks them to a greyscale thumbnail.
 
 use super::header::Layout;
 use super::rows::Png;
