@@ -36,7 +36,7 @@ class MissingExtraError(FastscanError, ImportError):
 
 
 class DamageError(FastscanError):
-    """Reading records met a damaged span or a record that is not an Example."""
+    """A file contains damaged bytes, or a record that is not an Example."""
 
     def __init__(self, path: str, damage: Damage) -> None:
         super().__init__(path, damage)
@@ -47,7 +47,10 @@ class DamageError(FastscanError):
         damage = self.damage
         text = f"{self.path}: record {damage.record}, offset {damage.offset}: {damage.message}"
         if damage.kind == "not-example":
-            return f"{text}. Its checksums hold, and records(raw=True) yields it as bytes."
+            return (
+                f"{text}. The record's checksums are correct. Use records(raw=True) to read it as "
+                "bytes."
+            )
         return text
 
 
@@ -63,7 +66,7 @@ class CheckError(FastscanError):
 
 
 def missing_extra(purpose: str, extra: str) -> MissingExtraError:
-    """The error for a feature whose extra is not installed."""
+    """Return the error for a feature whose extra is not installed."""
     quote = '"' if sys.platform == "win32" else "'"
     return MissingExtraError(
         f"{purpose} needs the extra fastscan[{extra}]. "
@@ -72,7 +75,7 @@ def missing_extra(purpose: str, extra: str) -> MissingExtraError:
 
 
 def require_number(name: str, value: object, least: int, most: int) -> None:
-    """An option that is given must be a whole number in range."""
+    """Raise `UsageError` unless the value is None or a whole number in the range."""
     if value is not None and not (
         hasattr(value, "__index__") and least <= value.__index__() <= most
     ):

@@ -1,4 +1,4 @@
-"""Finds the known name that is most like a text, in a time that hardly grows with their number."""
+"""Finds the known name that is most similar to a text. It stays fast with many names."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-# Up to this many names, each is compared. Of more, only the likeliest few are.
+# Up to this many names, every name is compared. With more, only the likeliest few are.
 _ALL_UP_TO = 100
 _LIKELIEST = 20
 _NAMES_COUNTED = 3000
@@ -15,7 +15,7 @@ _LONGEST_COMPARED = 255
 
 
 def nearest_names(text: str, names: Iterable[str], likeness: float, most: int = 1) -> list[str]:
-    """The names that are most like a text, the best first. `likeness` is from 0 to 1."""
+    """Return the names that are most similar to a text, best first. `likeness` is from 0 to 1."""
     from difflib import get_close_matches
 
     return get_close_matches(text[:_LONGEST_COMPARED], list(names), most, likeness)
@@ -26,7 +26,7 @@ def nearest_name(text: str, names: Iterable[str], likeness: float = 0.6) -> str 
 
 
 class NearNames:
-    """For many searches among many names."""
+    """An index for many searches among many names."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self._names = dict.fromkeys(sorted(names))
@@ -38,7 +38,7 @@ class NearNames:
         return nearest_name(text, names, likeness)
 
     def _likeliest(self, text: str) -> list[str]:
-        """Those that share the most of its rarer fragments, or any if none shares one."""
+        """Return the names that share the most rare fragments with the text, or else any names."""
         shared: Counter[str] = Counter()
         room = _NAMES_COUNTED
         for names in sorted(
@@ -62,6 +62,6 @@ class NearNames:
 
 
 def _fragments(text: str) -> Iterable[str]:
-    """Each run of three characters, with the ends marked, in an order that never varies."""
+    """Return each sequence of three characters, with the ends marked, in a fixed order."""
     padded = f"\0\0{text[:_LONGEST].casefold()}\0\0"
     return dict.fromkeys([padded[at : at + 3] for at in range(len(padded) - 2)])

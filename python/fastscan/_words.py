@@ -1,4 +1,4 @@
-"""Numbers and foreign text as people read them."""
+"""Formats numbers and untrusted text for people to read."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def plural(noun: str) -> str:
 
 
 def byte_size(size: float) -> str:
-    """In decimal units, as disks and the trainers' reports count them."""
+    """Format a size in decimal units, which disks and the trainers' reports also use."""
     for unit in ("B", "kB", "MB", "GB", "TB"):
         if size < 999.95 or unit == "TB":
             break
@@ -51,7 +51,7 @@ def listed(items: Iterable[str], most: int = 5, total: int | None = None) -> str
 
 
 def decoded(data: bytes) -> str:
-    """Text that turns back into the same bytes."""
+    """Decode UTF-8 so that `encoded` gives back the same bytes, even if they are invalid."""
     return data.decode("utf-8", "surrogateescape")
 
 
@@ -70,10 +70,10 @@ def valid(text: str) -> str:
 
 
 def redacted(text: str) -> str:
-    """Any text without the passwords and the queries of the URLs in it.
+    """Return the text without the passwords and the queries of the URLs in it.
 
     `printable`, the prose of results and the messages of errors all pass through here. Whatever
-    cuts a text must call this first, since half a URL cannot be told from harmless text.
+    shortens a text must call this first, because half a URL cannot be recognised as a URL.
     """
     if "://" not in text:
         return text
@@ -82,9 +82,9 @@ def redacted(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """One line that cannot move a cursor, change a colour or reverse what follows it.
+    """Return one line that cannot move the cursor, change a colour or reverse the text after it.
 
-    It also shows no secret of a URL.
+    Passwords and queries in URLs are removed too.
     """
     text = valid(redacted(text))
     if text.isprintable():
@@ -93,7 +93,7 @@ def printable(text: str) -> str:
 
 
 def shortened(text: str, width: int) -> str:
-    """Keeps both ends, since names tend to differ at the end."""
+    """Shorten a text in the middle, because names often differ only at the end."""
     text = printable(text)
     head = (width - 3) // 2
     return text if len(text) <= width else f"{text[:head]}...{text[head + 3 - width :]}"
@@ -108,7 +108,7 @@ def sentence(clause: str) -> str:
 
 
 def describe_bytes(start: str, length: int, image_format: str | None = None) -> str:
-    """Text as it is, up to a point. Anything else is described, and never dumped."""
+    """Return the start of a text value, or the type and size of a binary value."""
     shown = start[:_SAMPLE_CHARS]
     if len(encoded(start)) < length and len(start) <= _SAMPLE_CHARS:
         shown = shown[:-3]  # What is left of a character that was cut in two.
@@ -118,25 +118,28 @@ def describe_bytes(start: str, length: int, image_format: str | None = None) -> 
 
 
 def without_shared_folders(paths: list[str]) -> list[str]:
-    """Each path from the first folder or file name in which any of them differ."""
+    """Return the paths without the leading folders that they all share."""
     shared = os.path.commonprefix(paths)
     start = len(shared) - len(os.path.basename(shared))
     return [path[start:] for path in paths]
 
 
 def undashed(path: str) -> str:
-    """The same path, spelt so that no command takes it for a flag."""
+    """Return the same path, written so that no command mistakes it for a flag."""
     return os.path.join(os.curdir, path) if path.startswith("-") and path != "-" else path
 
 
 def shell_word(word: str) -> str:
-    """Quoted for this system's shell, so that it survives being printed and pasted."""
+    """Quote a word for this system's shell, so that it can be printed and pasted."""
     word = redacted(word)
     return _cmd_word(word) if sys.platform == "win32" else _posix_word(word)
 
 
 def _posix_word(word: str) -> str:
-    """What the terminal cannot show is written as bash's escapes."""
+    """Quote a word for a POSIX shell.
+
+    Characters that the terminal cannot show become bash escapes.
+    """
     import shlex
 
     try:
@@ -153,7 +156,7 @@ def _posix_word(word: str) -> str:
 
 
 def _cmd_word(word: str) -> str:
-    """cmd.exe knows only double quotes, and expands %NAME% even between them."""
+    """Quote a word for cmd.exe, which has only double quotes and expands %NAME% inside them."""
     if re.fullmatch(r"[\w+=:./\\-]+", word):
         return word
     parts = word.split("%") if word.count("%") > 1 else [word]

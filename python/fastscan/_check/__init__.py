@@ -1,1 +1,1 @@
-"""The checker: what will crash or spoil training. The scanner's commands never import it."""
+"""The checker, which finds what will crash or harm training. Scanner commands never import it."""

@@ -17,7 +17,10 @@ _Option = tuple[str, ...]
 def combined_fix(
     fixes: Sequence[PrintedFix], context: Context, request: CheckOptions
 ) -> CombinedFix | None:
-    """`fixes` come worst first, and of two that conflict the first is taken."""
+    """Return one command for all compatible fixes, or None if there are fewer than two fixes.
+
+    `fixes` is sorted with the worst finding first. If two fixes conflict, the first is used.
+    """
     if len(fixes) < 2:
         return None
     taken: list[PrintedFix] = []
@@ -56,16 +59,16 @@ def _renames(fix: PrintedFix) -> dict[str, str]:
 
 
 def _conflict(first: PrintedFix, second: PrintedFix) -> bool:
-    """Whether `first` would change what `second` does, or what it said that it would lose."""
+    """Return whether `first` would change what `second` does, or which data it removes."""
     if first.flags == second.flags:
         return False
     if "--boxes-as" in first.flags and (
-        # Which records these would drop is not known until the boxes have been read anew.
+        # The records that these fixes drop are known only after the boxes have been converted.
         "--boxes-as" in second.flags or (second.dropped and second.rule in SYMPTOMS)
     ):
         return True
     if "--compact-ids" in first.flags and "--relabel" in second.flags:
-        # The one makes new ids, and the other takes them from the label map.
+        # --compact-ids makes new ids, but --relabel takes the ids from the label map.
         return True
     theirs = _renames(second)
     return any(

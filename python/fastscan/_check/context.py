@@ -1,4 +1,4 @@
-"""What rules are judged from: the set-up, and a summary of each split."""
+"""The input of the rules: the configuration, and a summary of each split."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ Knowledge = Literal["named", "implied", "nothing"]
 
 
 class Setup(Frozen):
-    """All that is known before a record is read."""
+    """Everything that is known before any record is read."""
 
     trainers: tuple[str, ...]
     """After the scan it is empty if the data is not for detection."""
@@ -51,9 +51,9 @@ class Setup(Frozen):
     detector: Detector | None = None
     """The model's geometry, for the first of `trainers`."""
     unknown_model: str = ""
-    """Why there is none, although a model is meant."""
+    """Why `detector` is None although the user named a model or a config."""
     checkpoint: tuple[Setting[str], Checkpoint] | None = None
-    """The config's path to one, and what is there."""
+    """The checkpoint path in the config, and what was found at that path."""
     keypoint_map: KeypointMap = "unread"
     annotation_path: str | None = None
     """Where the config's `annotation_file` is on this machine."""
@@ -62,9 +62,9 @@ class Setup(Frozen):
 class Context(Setup):
     splits: list[ScannedSplit]
     scanner: Scanner
-    """For a rule that tries its cure before it offers it."""
+    """Lets a rule test its fix before it suggests the fix."""
     layout_flags: Sequence[str] = ()
-    """What a printed command needs to read the same data."""
+    """The flags that a printed command needs to read the same data."""
 
     @property
     def is_detection(self) -> bool:
@@ -78,7 +78,7 @@ class Context(Setup):
 
     @property
     def severity_if_harmless(self) -> Literal["warning", "note"]:
-        """For a fault that hurts only trainers that the project's files do not point to."""
+        """The severity of a problem that affects only trainers that are not being checked."""
         return "note" if self.knowledge == "implied" else "warning"
 
     def of_role(self, role: str) -> list[ScannedSplit]:
@@ -91,7 +91,7 @@ class Context(Setup):
     def reactions(
         self, cause: Cause, only: Callable[[Trainer], bool] = lambda _: True
     ) -> dict[str, Reaction]:
-        """For a cause that belongs to no split."""
+        """Return how each trainer reacts to a cause that does not belong to any split."""
         named = (TRAINERS[name] for name in self.trainers)
         trainers = filter(only, (trainer.under(self.config_of(trainer)) for trainer in named))
         return {
@@ -109,19 +109,22 @@ class ScannedSplit:
         label_map: LabelMap | None,
         summary: Summary,
     ) -> None:
-        """`label` tells it from the other splits. `reader` is from the config, if one was given."""
+        """`label` is the split's unique name. `reader` comes from the config, if there is one."""
         self.context = context
         self.role = role
         self.label = label
         self.reader = reader
         self.label_map = label_map
         self.summary = summary
-        # Whether only its name, or its place in a folder, says what it is.
+        # Whether the role was inferred only from file or folder names.
         self.guessed = False
         self._near: dict[ScannedSplit | None, Near] = {}
 
     def within(self, context: Context) -> ScannedSplit:
-        """This split for other trainers. What is already known about its data is kept."""
+        """Return a copy of this split for other trainers.
+
+        Cached results about the data are kept.
+        """
         split = copy(self)
         split.context, split.reader = context, None
         vars(split).pop("views", None)
@@ -129,7 +132,7 @@ class ScannedSplit:
 
     @property
     def kind(self) -> Kind | None:
-        """What its label says that it is for. A lone split is for training, whatever its name."""
+        """The purpose that the split's label suggests. A single split is always for training."""
         named = Split(label=self.label)
         return "train" if (self.role, named.role) == ("train", "eval") else named.kind
 
@@ -161,7 +164,7 @@ class ScannedSplit:
 
     @property
     def layout_keys(self) -> set[str]:
-        """The keys that are left to the rules about detection data."""
+        """The keys that the detection rules check, and that the general rules skip."""
         layouts = {shape.layout.name: shape.layout for shape in self.shapes}
         if not has_box_keys(self.summary):
             native = layouts.get("od-api") if self.context.is_detection else None
@@ -178,7 +181,7 @@ class ScannedSplit:
         return self.summary.repeats()
 
     def near(self, other: ScannedSplit | None) -> Near:
-        """Its edited copies of the records of `other`, or else of its own earlier ones."""
+        """Find edited copies of the records of `other`, or of this split's own earlier records."""
         if other not in self._near:
             self._near[other] = self.summary.near(other.summary if other else None)
         return self._near[other]
@@ -189,7 +192,7 @@ class ScannedSplit:
 
     @cached_property
     def systematic_error(self) -> SystematicError | None:
-        """What the converter did to the boxes, if their faults are no slips."""
+        """The converter bug that explains the invalid boxes, or None if the errors are isolated."""
         first = (
             self.context.splits[0].systematic_error if self is not self.context.splits[0] else None
         )
@@ -216,7 +219,10 @@ class ScannedSplit:
     def reactions(
         self, cause: Cause, only: Callable[[TrainerView], object] = lambda _: True
     ) -> dict[str, Reaction]:
-        """How each trainer reacts to a cause in this split, if it does and `only` holds for it."""
+        """Return how each trainer reacts to a cause in this split.
+
+        Trainers that are not affected, or that `only` rejects, are omitted.
+        """
         if not self.context.is_detection:
             return reactions_of_any_reader(cause)
         found = {v.trainer.name: v.trainer.reactions[cause] for v in self.views if only(v)}
@@ -240,7 +246,7 @@ class TrainerView:
 
     @property
     def masks_are_assumed(self) -> bool:
-        """Nothing says whether masks are loaded, so the records have to."""
+        """Whether the records decide if masks are loaded, because the config does not say."""
         settled = self.configured and (
             self.trainer.config_settles_masks or self.config.architecture
         )
@@ -276,13 +282,13 @@ class TrainerView:
         return given is not None and given.syntax == self.trainer.label_map_syntax
 
     def takes_text(self, has_text: bool) -> bool:
-        """Whether a record's classes come from its text. One trainer falls back on the ids."""
+        """Return whether classes come from the class text. One trainer falls back on the ids."""
         return self.reads_text and (has_text or self.trainer.class_source != "text-first")
 
     @property
     def num_classes(self) -> Setting[int] | None:
         context = self.split.context
-        # A default says something only if it is known that this trainer will be used.
+        # A trainer's default is relevant only if we know that this trainer will be used.
         return context.num_classes or (
             self.config.num_classes if context.knowledge != "nothing" else None
         )

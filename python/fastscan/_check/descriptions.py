@@ -24,19 +24,22 @@ def by_folder(inputs: Iterable[Input]) -> dict[str, list[Input]]:
 
 
 def is_named_by_tfds(found: Input) -> bool:
-    """Other tools write a `features.json` or a `dataset_info.json` too, with another meaning."""
+    """Return whether the file is named like a TFDS shard.
+
+    Other tools also write a `features.json` or a `dataset_info.json`, with a different meaning.
+    """
     return ".tfrecord-" in os.path.basename(found.path)
 
 
 def features_files(finder: Finder, inputs: Iterable[Input]) -> dict[str, bytes]:
-    """The content of each `features.json` that describes some of the inputs, by its folder."""
+    """Return the content of each `features.json` that describes some inputs, keyed by folder."""
     folders = by_folder(filter(is_named_by_tfds, inputs))
     contents = {folder: finder.beside(shards[0], FEATURES) for folder, shards in folders.items()}
     return {folder: content for folder, content in contents.items() if content is not None}
 
 
 def indexes_of(inputs: Iterable[Input]) -> Iterator[tuple[Input, str]]:
-    """Each local file with each index that is named after it."""
+    """Yield each local file together with each index file that is named after it."""
 
     @cache
     def names_in(folder: str) -> frozenset[str]:

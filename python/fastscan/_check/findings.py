@@ -68,11 +68,13 @@ def judge(context: Context, request: CheckOptions, notes: Sequence[str]) -> Repo
         ]
     skipped = [name for name in applicable if name not in rules]
     not_checked += [
-        NotChecked(rule=name, reason="left out by --select or --ignore") for name in skipped
+        NotChecked(rule=name, reason="--select or --ignore excluded this check") for name in skipped
     ]
     if not context.splits:
         not_checked.append(
-            NotChecked(rule="damaged-record", reason="no records were found, so none was checked")
+            NotChecked(
+                rule="damaged-record", reason="no records were found, so none could be checked"
+            )
         )
     judged.sort(key=lambda pair: _rank(pair[0]))
     findings = [finding for finding, _ in judged]
@@ -116,7 +118,10 @@ def _in_wrong_format(context: Context) -> list[ScannedSplit]:
 def _run_rules(
     rules: Sequence[str], context: Context
 ) -> Iterator[tuple[str, list[tuple[Violation, str]], list[Unchecked]]]:
-    """Where a wrong box format is reported, the rules for its symptoms skip that split."""
+    """Run each rule.
+
+    The rules for the symptoms of a wrong box format skip the splits that have it.
+    """
     explained = _in_wrong_format(context) if _WRONG_FORMAT in rules else []
     others = context._replace(splits=[split for split in context.splits if split not in explained])
     for name in rules:
@@ -146,14 +151,14 @@ def _rank(finding: Finding) -> tuple[int, bool]:
 
 
 def _lacking_input(rule: Rule, context: Context) -> list[Unchecked]:
-    """Some rules keep quiet without their input. Whoever selects one wants to know."""
+    """Return why a selected rule could not run. Such a rule reports nothing by itself."""
     if not rule.group.is_about_configuration and not context.splits:
         return [Unchecked("no records were found")]
     if not rule.applies_to(context):
         lacking = "detection keys; add --trainer NAME" if rule.for_detection else "images"
-        return [Unchecked(f"the records have no {lacking}")]
+        return [Unchecked(f"the records contain no {lacking}")]
     if rule.requires and not rule.requires.is_met(context):
-        return [Unchecked(f"it needs {rule.requires.description}")]
+        return [Unchecked(f"this check needs {rule.requires.description}")]
     return []
 
 
@@ -163,7 +168,7 @@ def _symptoms(context: Context, splits: list[ScannedSplit]) -> tuple[str, ...]:
 
 
 def _only_ignored_symptoms(context: Context, request: CheckOptions) -> bool:
-    """Whoever ignores all that a mistake shows has accepted the boxes as they are."""
+    """Return whether the user ignores every symptom of the wrong box format, and so accepts it."""
     if not {*request.ignore} & {*SYMPTOMS} or _WRONG_FORMAT in request.select:
         return False
     shown = {*_symptoms(context, [split for split in context.splits if split.systematic_error])}
@@ -171,7 +176,10 @@ def _only_ignored_symptoms(context: Context, request: CheckOptions) -> bool:
 
 
 def run_rule(name: str, context: Context) -> tuple[list[tuple[Violation, str]], list[Unchecked]]:
-    """A rule's violations, one for each cause and with its severity, and why it left things out."""
+    """Return a rule's violations with their severities, and its reasons for skipping data.
+
+    Violations with the same cause are merged into one.
+    """
     causes: dict[tuple[str, str, str], Violation] = {}
     reasons = {}
     for verdict in RULES[name].judge(context) if RULES[name].applies_to(context) else ():
@@ -193,16 +201,16 @@ def _joined(first: Violation, second: Violation) -> Violation:
 
 
 def _severity(violation: Violation, context: Context) -> str | None:
-    hurt = violation.reactions
-    if not hurt:
+    affected = violation.reactions
+    if not affected:
         return violation.otherwise
     if not context.is_detection:
         certain = True
     elif context.knowledge == "nothing":
-        certain = len(hurt) == len(context.trainers) and not violation.conditional
+        certain = len(affected) == len(context.trainers) and not violation.conditional
     else:
         # The first is the trainer that was named or implied; any other may merely be in use.
-        certain = context.trainers[0] in hurt
+        certain = context.trainers[0] in affected
     return violation.at_most if certain else "warning"
 
 

@@ -1,4 +1,4 @@
-"""Finds the configs in a folder that are about its records."""
+"""Finds the configs in a folder that refer to the folder's records."""
 
 from __future__ import annotations
 
@@ -31,14 +31,14 @@ class FoundConfig(Frozen):
     """None if the configs are for different trainers."""
     families: frozenset[str]
     records: list[tuple[Reader, list[Input]]]
-    """Those of the found records that each reader names."""
+    """For each reader, the found record files that it names."""
     label_map: LabelMap | None
     unresolved: list[Unresolved]
     resolver: Resolver | None = None
-    """Only a single config has one, and only then is the model known."""
+    """Set only if exactly one config was found. Only then is the model known."""
     is_from_elsewhere: bool = False
     unread: Sequence[str] = ()
-    """The files that it names, and that are not among the found records."""
+    """The files that the config names but that are not among the found records."""
 
     @property
     def keypoint_map(self) -> KeypointMap:
@@ -55,7 +55,7 @@ def find_config(
     trainer: str | None,
     model: str | None,
 ) -> FoundConfig | None:
-    """It makes no network request, and leads to no records other than `inputs`."""
+    """Find the config for `inputs`. This makes no network request and adds no record files."""
     used: dict[str, FoundConfig] = {}
     unused = []
     for project, path, data in _candidates(projects):
@@ -67,14 +67,16 @@ def find_config(
     if not used:
         if unused:
             finder.note(
-                f"Did not use {printable(listed(unused, 3))}, since the record paths or the "
-                f"trainer differ. To use one: --config {shell_word(undashed(unused[0]))}"
+                f"fastscan did not use {printable(listed(unused, 3))}, because the record paths "
+                "or the trainer do not match. To use a config anyway, add --config "
+                f"{shell_word(undashed(unused[0]))}"
             )
         return None
     if len(used) > 1:
         finder.note(
-            f"{len(used):,} configs name these records, so only what they agree on is used: "
-            f"{printable(listed(used, 6))}. Choose one with --config FILE."
+            f"{len(used):,} configs refer to these records, so fastscan uses only the settings "
+            f"that are the same in all of them: {printable(listed(used, 6))}. Choose one with "
+            "--config FILE."
         )
         return _agreed(list(used.values()))
     [(path, found)] = used.items()
@@ -90,19 +92,25 @@ def _note_on(path: str, found: FoundConfig) -> str:
     if found.is_from_elsewhere:
         note += " The config's paths are for another machine, so they were not checked."
         if found.resolver and any(path.no_validation for path in found.resolver.unresolved):
-            note += " There is no validation file here; `fastscan fix --val-split` makes one."
+            note += (
+                " No validation file was found here. You can create one with `fastscan fix "
+                "--val-split`."
+            )
     if found.unread:
-        note += f" It also names {printable(listed(found.unread, 2))}, which was not read."
+        note += (
+            f" The config also refers to {printable(listed(found.unread, 2))}, which fastscan did "
+            "not read."
+        )
     return note
 
 
 def _candidates(projects: Sequence[Project]) -> Iterator[tuple[Project, str, bytes]]:
-    """The first file with each content, of those that name records."""
+    """Yield the config files that have an `input_path`, and skip files with repeated content."""
     seen = set()
     for project in projects:
         for path in project.files(*_ENDINGS):
             data = None if is_library_sample(path) else small_file(path)
-            # UTF-16, which the trainers refuse, has a zero byte beside each letter.
+            # In UTF-16, which the trainers reject, each letter has a zero byte next to it.
             if not data or b"input_path" not in data.replace(b"\0", b""):
                 continue
             if (content := b"".join(data.split())) not in seen:
@@ -119,7 +127,10 @@ def _follow(
     given_map: LabelMap | None,
     model: str | None,
 ) -> FoundConfig | None:
-    """None unless it is a known trainer's config that names some of these records."""
+    """Resolve a config's paths.
+
+    Return None unless it is for a known trainer and names some of `inputs`.
+    """
     from fastscan._check.trainers.configs import read_config
 
     try:
@@ -128,7 +139,7 @@ def _follow(
         readers = config.readers if config.readable else _readers_in_text(data)
         named = [(reader, resolver.records(reader)) for reader in readers]
         label_maps = [resolver.label_map(reader) for reader in config.readers]
-    except FastscanError:  # Nobody asked for this file, so it must not end the check.
+    except FastscanError:  # The user did not ask for this file, so the check continues.
         return None
     records = []
     for reader, files in named:
@@ -165,7 +176,7 @@ def _follow(
 
 
 def _readers_in_text(data: bytes) -> tuple[Reader, ...]:
-    """A config that does not parse still shows which records it is about."""
+    """Extract the record paths from a config that cannot be parsed."""
     paths = re.findall(_INPUT_PATH, decoded(data.replace(b"\0", b"")))
     return (Reader(role="train", patterns=tuple(map(Setting, paths))),)
 

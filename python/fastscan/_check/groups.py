@@ -11,7 +11,7 @@ class Group(Enum):
     FILES = "Files"
     PAYLOADS = "Payloads"
     DESCRIPTIONS = "Descriptions of the records"
-    CONFIG_FILES = "Set-up"
+    CONFIG_FILES = "Configuration"
     TRAINING = "Training settings"
     RESIZING = "Resizing"
     MEMORY = "Memory"
@@ -19,7 +19,7 @@ class Group(Enum):
     LENGTHS = "Lengths"
     SOURCE_IDS = "Source ids"
     BOX_COUNTS = "Numbers of boxes"
-    CAPS = "Caps on detections"
+    CAPS = "Detection limits"
     BOXES = "Boxes"
     TARGETS = "Targets"
     ANCHORS = "Anchors"
@@ -42,7 +42,7 @@ class Group(Enum):
 
     @property
     def is_about_files(self) -> bool:
-        """Whether its findings are about whole files, whatever their records hold."""
+        """Whether its findings are about whole files, and not about their records."""
         return self in (Group.FILES, Group.DESCRIPTIONS)
 
     @property
@@ -62,12 +62,12 @@ class Group(Enum):
 
     @property
     def compares_images(self) -> bool:
-        """Whether its rules have nothing to say about data without images."""
+        """Whether its rules do not apply to data without images."""
         return self is Group.COPIES
 
     @property
     def needs_images(self) -> bool:
-        """Whether its rules can judge only the records that hold an image."""
+        """Whether its rules can check only the records that contain an image."""
         return self not in (
             Group.FILES,
             Group.PAYLOADS,

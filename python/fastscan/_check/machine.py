@@ -7,12 +7,12 @@ import re
 import sys
 from collections.abc import Iterator
 
-# By the type of the mount, which is that of version 1 or 2.
+# Keyed by the mount type, which differs between cgroup versions 1 and 2.
 _LIMIT_FILES = {"cgroup": "memory.limit_in_bytes", "cgroup2": "memory.max"}
 
 
 def machine_ram(process: str = "/proc/self") -> int | None:
-    """Physical memory, or the limit of a container or a batch job if that is lower."""
+    """Return the physical memory, or the limit of a container or batch job if that is lower."""
     physical = _physical_memory()
     return physical and min([physical, *_limits(process)])
 
@@ -34,14 +34,14 @@ def _limits(process: str) -> Iterator[int]:
     for kind, folder in _cgroups(process):
         limits = _lines(f"{folder}/{_LIMIT_FILES[kind]}")
         if kind == "cgroup":
-            # This one covers the groups above a container's own, which it cannot see.
+            # This limit includes the parent groups, which a container cannot see.
             stat = _lines(f"{folder}/memory.stat")
             limits += [line.removeprefix("hierarchical_memory_limit ") for line in stat]
         yield from (int(limit) for limit in limits if limit.isdecimal())
 
 
 def _cgroups(process: str) -> Iterator[tuple[str, str]]:
-    """The folders of the process's group and of those above it, whose limits bind it too."""
+    """Yield the folders of the process's cgroup and of its parents, whose limits also apply."""
     own = {}
     for line in _lines(f"{process}/cgroup"):
         controllers, _, group = line.partition(":")[2].partition(":")

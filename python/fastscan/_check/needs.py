@@ -9,7 +9,7 @@ from fastscan._check.context import Context
 
 
 class Need(NamedTuple):
-    """A flag of `check` without which a rule cannot be settled."""
+    """A flag of `check` that a rule needs in order to reach a result."""
 
     flag: str
     value: str = ""
@@ -34,7 +34,7 @@ TRAINER = Need("--trainer", "NAME")
 
 
 class Requirement(NamedTuple):
-    """An input without which a rule says nothing at all."""
+    """An input that a rule needs in order to run at all."""
 
     is_met: Callable[[Context], object]
     description: str

@@ -18,7 +18,7 @@ from fastscan._words import quoted
 if TYPE_CHECKING:
     from fastscan._files.find import Path, Paths
 
-# No rule can pass on records that were never read, so these run with any selection.
+# A rule cannot pass on records that were never read, so these rules always run.
 _OF_READING = ("not-tfrecord", "damaged-record", "empty-file", "not-example", "config-path")
 _ALL = 2**32 - 1
 _SIZE = r"(?i)(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?"
@@ -44,10 +44,10 @@ class CheckOptions(Frozen):
     """Further flags that a printed command needs to read the same data."""
     suggested_out: str = "fixed"
     with_found_config: CheckOptions | None = None
-    """The same set-up for a printed command, with the config that was found as a flag."""
+    """The same options for a printed command, with the discovered config passed as a flag."""
 
     def checked(self) -> CheckOptions:
-        """Refuses what can be refused before a scan, and reads iterators once."""
+        """Validate what can be validated before a scan, and convert iterators to lists."""
         lists = self._replace(
             paths=as_patterns(self.paths),
             eval=as_patterns(self.eval),
@@ -69,7 +69,7 @@ class CheckOptions(Frozen):
 
     @property
     def examples_shown(self) -> int:
-        """For each finding."""
+        """How many examples are shown for each finding."""
         return (
             5 if self.examples is None else _ALL if self.examples == "all" else int(self.examples)
         )
@@ -98,27 +98,31 @@ class CheckOptions(Frozen):
         size = re.fullmatch(_SIZE, str(self.ram).strip())
         power = " kmgt".index(size[2].lower()) if size and size[2] else 0
         ram = round(float(size[1]) * (1024 if size[3] else 1000) ** power) if size else 0
-        # A bare 16 means gigabytes to whoever typed it, but a guess could hide a real overflow.
+        # A plain 16 probably means gigabytes, but a wrong guess could hide a memory problem.
         if ram < 1_000_000:
             raise UsageError(
-                f"cannot read {quoted(str(self.ram))} as an amount of RAM; write it like "
-                f"12.7GB or 16GiB"
+                f"{quoted(str(self.ram))} is not a valid amount of RAM. Give a number and a unit, "
+                "such as 12.7GB or 16GiB"
             )
         return ram
 
 
 def rule_names(given: str | Iterable[str]) -> list[str]:
-    """Names, each of which may be a comma-separated list."""
+    """Return the validated rule names. Each given item may be a comma-separated list."""
     texts = [given] if isinstance(given, str) else given
     names = [name.strip() for text in texts for name in text.split(",") if name.strip()]
     if not names:
         return []
-    # Only here, so that a plain `check` starts its scan without the rules.
+    # Imported here, so that a plain `check` can start its scan before the rules are loaded.
     from fastscan._check.registry import RULES
 
     for name in names:
         if name not in RULES:
             close = nearest_name(name, RULES)
-            hint = f"did you mean {close}?" if close else "`fastscan explain rules` lists them"
+            hint = (
+                f"did you mean {close}?"
+                if close
+                else "run `fastscan explain rules` to list all rules"
+            )
             raise UsageError(f"unknown rule {quoted(name)}; {hint}")
     return list(dict.fromkeys(names))

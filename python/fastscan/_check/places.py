@@ -10,7 +10,10 @@ from fastscan._results.check import Example
 
 
 def places_of(rule: str, violation: Violation) -> Iterator[Example]:
-    """Those with a detail come first. An example of a whole file stands for no record."""
+    """Yield the records of a violation, those with a detail first.
+
+    Examples that refer to a whole file are skipped, because they identify no record.
+    """
     of_files = RULES[rule].group.is_about_files or RULES[rule].group.is_about_configuration
     if not of_files or rule == "damaged-record":
         yield from violation.examples

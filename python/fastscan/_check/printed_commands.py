@@ -1,4 +1,7 @@
-"""The commands that findings print. Each runs as it stands, and says first what it would lose."""
+"""The commands that findings print.
+
+Each runs as printed, and comes with a warning about data loss.
+"""
 
 from __future__ import annotations
 
@@ -17,21 +20,21 @@ from fastscan._results.frozen import Frozen
 from fastscan._scan.tally import Tally
 from fastscan._words import counted, shell_word, undashed
 
-# More paths than this came from a shell's glob, which the printed command should have back.
+# More paths than this probably came from a shell glob, so the printed command uses a glob too.
 _PATHS_SHOWN = 4
-# Their records have a twin that stays, so any share of a split may go.
+# These rules drop only copies of records that are kept, so they may drop most of a split.
 _OF_COPIES = ("duplicate-image", "split-leakage", "near-leakage")
 _OF_READING = ("damaged-record", "not-example")
-DAMAGE_IS_LOST = "The copy lacks whatever is damaged in the files."
+DAMAGE_IS_LOST = "The damaged parts of the files will be missing from the copy."
 
 
 class PrintedFix(Frozen):
-    """How `fix` cures one finding."""
+    """The `fix` flags that fix one finding."""
 
     rule: str
     flags: tuple[str, ...]
     losses: Sequence[str]
-    """What is to be said before the command."""
+    """Sentences about the data that the command removes. They are printed before the command."""
     dropped: Sequence[Tally]
 
 
@@ -40,14 +43,14 @@ def fix_command(request: CheckOptions, flags: Sequence[str]) -> str:
 
 
 def check_command(request: CheckOptions) -> str:
-    """The command that repeats this check."""
+    """Return the command that repeats this check."""
     flags = ["--select", ",".join(request.select)] if request.select else []
     flags += ["--ignore", ",".join(request.ignore)] if request.ignore else []
     return command_line("check", request, *flags, *(["--strict"] if request.strict else []))
 
 
 def command_line(command: str, request: CheckOptions, *flags: str) -> str:
-    """A command that takes the same set-up as `request`."""
+    """Return a command line with the same inputs and configuration as `request`."""
     if request.with_found_config and _depends_on_config(command, flags):
         request = request.with_found_config
     words = ["fastscan", command, *_few(as_patterns(request.paths))]
@@ -64,13 +67,16 @@ def command_line(command: str, request: CheckOptions, *flags: str) -> str:
 
 
 def _depends_on_config(command: str, flags: Sequence[str]) -> bool:
-    """`fix` looks for no config, and the settings of one can decide which records it drops."""
+    """Return whether the command needs the discovered config as a flag.
+
+    `fix` does not search for a config, but a config's settings can decide which records it drops.
+    """
     dropped = [rules for flag, rules in pairwise(flags) if flag == "--drop"]
     return command == "fix" and not set(rule_names(dropped)) <= {*_OF_COPIES, *_OF_READING}
 
 
 def droppable(rule: str, violations: Sequence[Violation]) -> list[Tally]:
-    """The records that `--drop` leaves out: not those whose overshoot the same run clips."""
+    """Return the records that `--drop` removes. Records that clipping repairs are not included."""
     repaired = [
         violation
         for violation in violations
@@ -87,7 +93,7 @@ def droppable(rule: str, violations: Sequence[Violation]) -> list[Tally]:
 def show_command(
     rule: str, violation: Violation, context: Context, request: CheckOptions
 ) -> str | None:
-    """What is only suspected is to be looked at, and not cured."""
+    """Return a `show` command for a suspected problem, which needs inspection and not a fix."""
     if violation.suspected and _can_run((), context):
         return command_line("show", request, "--rule", rule, "--out", _free("pairs"))
     return None
@@ -99,7 +105,7 @@ def fix_for(
     siblings: Sequence[Violation],
     context: Context,
 ) -> PrintedFix | None:
-    """The cure for one of a rule's violations, if one is safe."""
+    """Return the fix for one of a rule's violations, or None if there is no safe fix."""
     repair = violation.repair
     if repair is None or violation.suspected or not _can_run(repair, context):
         return None
@@ -107,8 +113,8 @@ def fix_for(
     tallies = droppable(rule, siblings) if "--drop" in repair else []
     if "--drop" in repair:
         records = counted(sum(tally.records for tally in tallies), "record")
-        rest = "" if rule in _OF_COPIES else ", and so any sound boxes there"
-        losses.append(f"This leaves out {'up to ' if len(tallies) > 1 else ''}{records}{rest}.")
+        rest = "" if rule in _OF_COPIES else ", including any valid boxes"
+        losses.append(f"This command drops {'up to ' if len(tallies) > 1 else ''}{records}{rest}.")
     damaged = any(file.damage for split in context.splits for file in split.files)
     if damaged and rule != "damaged-record":
         losses.append(DAMAGE_IS_LOST)
@@ -153,7 +159,7 @@ def _can_run(repair: tuple[str, ...], context: Context) -> bool:
 
 
 def leaves_enough(fixes: Sequence[PrintedFix], context: Context) -> bool:
-    """A split without most of its records is not cured."""
+    """Return whether every split keeps enough records. Dropping most of a split is not a fix."""
     dropped = {fix.rule: fix.dropped for fix in fixes if fix.dropped}
     for split in context.splits if dropped else ():
         inputs = {id(found) for found in split.summary.inputs}

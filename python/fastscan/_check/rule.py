@@ -23,10 +23,10 @@ class Symptom(NamedTuple):
     rank: int = 0
     number: Literal["boxes", "offset", "image_bytes"] | None = None
     image_format: str | None = None
-    """Only the decoder of this format prints it, so an image in another one is not the cause."""
+    """Set if only this format's decoder prints the text, so other formats cannot be the cause."""
 
 
-# People word these in many ways, so `explain` has a reader for each, and the text only names it.
+# People describe these in many ways, so `explain` has a matcher for each. The text is only a name.
 NAN_LOSS = "NaN loss"
 HUGE_LOSS = "huge loss"
 RISING_LOSS = "loss keeps rising"
@@ -45,15 +45,15 @@ class Rule(Frozen):
     fix: str
     symptoms: tuple[Symptom, ...]
     leads_to: tuple[str, ...]
-    """The rules whose faults it can bring about, and so whose symptoms it can lie behind."""
+    """The rules whose problems this one can cause. It can therefore explain their symptoms too."""
     needs: tuple[Need, ...]
-    """The flags without which the rule cannot be settled."""
+    """The flags that the rule needs in order to reach a result."""
     requires: Requirement | None
-    """Whoever selects the rule is told when this is lacking."""
+    """An input that the rule needs. A user who selects the rule is told if it is missing."""
     decodes: bool
     """Whether decoding the images can change what it finds."""
     droppable: bool
-    """Whether `fix --drop` can leave out the records that it hits."""
+    """Whether `fix --drop` can remove the records that the rule reports."""
     for_detection: bool
     """Whether it is skipped on data that no detection trainer is meant to read."""
     judge: Callable[[Context], Verdicts]
@@ -111,7 +111,7 @@ def rule(
 
 
 def each_split(judge: Callable[[ScannedSplit], Verdicts]) -> Callable[[Context], Verdicts]:
-    """For a rule that looks at one split at a time."""
+    """Adapt a rule that checks one split at a time, so that it runs on every split."""
 
     def over_splits(context: Context) -> Verdicts:
         for split in context.splits:
@@ -125,7 +125,7 @@ def of_decoder(image_format: str, *texts: str, rank: int = 0) -> list[Symptom]:
 
 
 def nan_loss(rank: int) -> list[Symptom]:
-    """The ways in which a loss that is not finite gets reported."""
+    """Return the symptoms of a loss that is NaN or infinite."""
     texts = (
         "Model diverged with loss = NaN",
         "LossTensor is inf or nan",

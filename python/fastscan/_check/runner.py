@@ -27,7 +27,10 @@ def run(
     every_key: bool = False,
     sought_values: Sequence[int] = (),
 ) -> CheckRun:
-    """`schema` gathers that too, for a report. The other options are for `explain`."""
+    """Run a check.
+
+    `schema` also collects the schema, for a report. The other options are for `explain`.
+    """
     return examine(
         scanner,
         request,
@@ -74,7 +77,7 @@ def examine(
         )
         scanned.guessed = split.guessed
         context.splits.append(scanned)
-    # After the scan, during which the command line imports the rules.
+    # Imported after the scan, because the command line loads the rules while the scan runs.
     from fastscan._check.findings import judge
     from fastscan._check.printed_commands import check_command
     from fastscan._check.rules.records.tasks import is_for_detection
@@ -82,7 +85,8 @@ def examine(
     if not is_for_detection(context):
         context = context.without_trainers()
 
-    # A cure's copy would be a second dataset in a searched folder, so commands name what was found.
+    # The output of `fix` would be a second dataset in a searched folder, so printed commands name
+    # the folders that were found.
     trees, paths = scanner.finder.trees, as_patterns(request.paths)
     named = [
         folder for path in paths for folder in (trees[path].folders if path in trees else [path])

@@ -36,12 +36,15 @@ class Sources(Frozen):
     splits: list[SplitSource]
     found_config: str | None = None
     found_map: str | None = None
-    """Its path, unless it lies beside the records, where any command finds it."""
+    """The discovered label map's path.
+
+    None if it is next to the records, where any command finds it.
+    """
     overrules_names: bool = False
-    """Whether the found config makes other splits of the files than their names do."""
+    """Whether the discovered config assigns files to other splits than their names suggest."""
 
     def spelled_out(self, request: CheckOptions) -> CheckOptions:
-        """For a printed command, which may not find what this run found."""
+        """Return `request` with the discovered files made explicit, for a printed command."""
         request = request._replace(label_map=request.label_map or self.found_map)
         train, evals = (
             [file.path for split in self.splits if split.role == role for file in split.inputs]
@@ -58,7 +61,11 @@ class Sources(Frozen):
 
 
 def gather(finder: Finder, request: CheckOptions, *, finds_config: bool = True) -> Sources:
-    """A config that was only found must not decide what is written, so `fix` looks for none."""
+    """Find the configuration and the splits.
+
+    `fix` passes `finds_config=False`, because a config that the user did not name must not decide
+    what is written.
+    """
     config = _read_config(finder, request)
     given_map = None if request.label_map is None else load_label_map(finder, request.label_map)
     trainers, knowledge = _trainers(_named_trainer(request, config), config, given_map)
@@ -71,8 +78,10 @@ def gather(finder: Finder, request: CheckOptions, *, finds_config: bool = True) 
         and not (config and config.problems)
         and not given_map
     ):
-        what = "the config names no records, so give" if config else "give --config FILE, or"
-        raise UsageError(f"nothing to check: {what} the paths of the record files")
+        what = (
+            "the config lists no record files, so give" if config else "give --config FILE, or give"
+        )
+        raise UsageError(f"there is nothing to check: {what} the paths of the record files")
     setup = Setup(
         trainers=trainers,
         knowledge=knowledge,
@@ -139,7 +148,7 @@ def _with_project_files(
 
 
 def _projects(request: CheckOptions, inputs: list[Input]) -> tuple[list[Project], list[Project]]:
-    """The folders that were given, and those together with the projects of the other files."""
+    """Return the projects of the given folders, and the projects of all inputs."""
     paths = filter(os.path.isdir, [*as_patterns(request.paths), *as_patterns(request.eval)])
     folders = [Project(path) for path in paths]
     local = (file.path for file in inputs if not is_url(file.path) and not file.is_pipe)
@@ -174,7 +183,9 @@ def _with_found_config(request: CheckOptions, sources: Sources, found: FoundConf
         setup = setup._replace(label_maps=label_maps, estimate_memory=True, detector=None)
         setup = _with_detector(setup, request.model)
     elif not request.model:
-        setup = setup._replace(unknown_model="several configs name these records")
+        setup = setup._replace(
+            unknown_model="several configs refer to these records, so the model is not known"
+        )
     before = [(split.role, split.inputs) for split in sources.splits]
     return Sources(
         setup=setup,
@@ -231,7 +242,8 @@ def _splits(
                     inputs=part.inputs,
                     guessed=not stated and (in_folder or len(parts) > 1),
                 )
-                # A config's settings for training do not hold for a split that is only named.
+                # The config's training settings do not apply to a split that was inferred from
+                # names.
                 splits.append(source if source.role == role else source._replace(reader=None))
     if len(splits) == 1 and splits[0].role == "train" and not stated:
         return [splits[0]._replace(label=lone_label(splits[0].inputs))]
@@ -239,12 +251,13 @@ def _splits(
 
 
 def _note_merged_splits(finder: Finder, inputs: list[Input], *, has_eval: bool) -> None:
-    """A leak between them would pass for a duplicate."""
+    """Warn if evaluation files are treated as training data. A leak would look like a duplicate."""
     if evals := [split.label for split in splits_of(finder, inputs) if split.role == "eval"]:
         cause, other_way = ("--eval", "--eval") if has_eval else ("a config", "PATH")
         finder.note(
-            f"With {cause}, all of PATH is training data, also the files named as "
-            f"{printable(listed(evals))}. Give those with --eval, or leave {other_way} out."
+            f"Because you gave {cause}, all files in PATH are treated as training data, including "
+            f"the files whose names suggest {printable(listed(evals))}. Pass those files with "
+            f"--eval, or omit {other_way}."
         )
 
 
@@ -263,12 +276,17 @@ def _read_config(finder: Finder, request: CheckOptions) -> Config | None:
     from fastscan._check.trainers.efficientdet.config import read_hparams, read_hparams_yaml
 
     if config and config.trainer != "efficientdet":
-        raise UsageError(f"--hparams is EfficientDet's, and the config is for {config.trainer}")
+        raise UsageError(
+            f"--hparams works only with EfficientDet, but the config is for {config.trainer}"
+        )
     hparams = os.fspath(request.hparams)
     if ("=" in hparams and not (is_url(hparams) or os.path.isfile(hparams))) or not hparams:
         return read_hparams(hparams, config)
     if config:
-        raise UsageError("give EfficientDet's YAML once, as --config or as --hparams")
+        raise UsageError(
+            "both --config and --hparams name a file. Give EfficientDet's YAML file with only "
+            "one of them"
+        )
     return read_hparams_yaml(*read_setup_file(finder, hparams))
 
 
@@ -278,7 +296,10 @@ def _named_trainer(request: CheckOptions, config: Config | None) -> str | None:
     owner = trainers_by_model()[request.model]
     other = request.trainer or (config.trainer if config and config.readable else owner)
     if other != owner:
-        raise UsageError(f"--model {request.model} is for {owner}, and the set-up is for {other}")
+        raise UsageError(
+            f"--model {request.model} is for {owner}, but the trainer or config that you gave is "
+            f"for {other}"
+        )
     return owner
 
 
@@ -287,14 +308,14 @@ def _trainers(
 ) -> tuple[tuple[str, ...], Knowledge]:
     if named:
         if config and config.readable and config.trainer != TRAINERS[named].family:
-            raise UsageError(f"the trainer is {named}, and the config is for {config.trainer}")
+            raise UsageError(f"the trainer is {named}, but the config is for {config.trainer}")
         return (named,), "named"
     if config:
         family = tuple(
             name for name, trainer in TRAINERS.items() if trainer.family == config.trainer
         )
         return family, "implied" if family[1:] else "named"
-    # Of the forms of label map, only this one is a trainer's own.
+    # Only the .pbtxt label map format identifies a trainer.
     if label_map and label_map.syntax == "pbtxt":
         return tuple(
             name for name, trainer in TRAINERS.items() if trainer.label_map_syntax == "pbtxt"

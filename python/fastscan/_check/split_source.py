@@ -16,7 +16,7 @@ class SplitSource(Frozen):
     label_map: LabelMap | None
     inputs: list[Input]
     guessed: bool = False
-    """Whether only its name, or its place in a folder, says what it is."""
+    """Whether the role was inferred only from file or folder names."""
 
 
 def unused_label(label: str, splits: list[SplitSource]) -> str:
@@ -27,7 +27,7 @@ def unused_label(label: str, splits: list[SplitSource]) -> str:
 def with_roles(
     by_name: list[SplitSource], named: list[tuple[Reader, list[Input]]]
 ) -> list[SplitSource]:
-    """The files that a config names get its roles. The others stay as their names say."""
+    """Give the files that a config names their roles from it. Other files keep their splits."""
     splits: list[SplitSource] = []
     for reader, inputs in named:
         alike = (own.label for own in by_name if (own.role, own.inputs) == (reader.role, inputs))

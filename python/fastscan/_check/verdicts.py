@@ -10,7 +10,7 @@ from fastscan._check.trainers.registry import TRAINERS
 
 
 def for_other_trainers(context: Context, request: CheckOptions) -> Context | None:
-    """The same scan as the remaining trainers would read it with their default settings."""
+    """Return a context for the remaining trainers with their default settings, or None."""
     is_given = request.config is not None or request.hparams is not None
     if request.trainer or request.model or (is_given and context.knowledge == "named"):
         return None
@@ -33,11 +33,15 @@ def for_other_trainers(context: Context, request: CheckOptions) -> Context | Non
 
 
 def worst_effects(context: Context, effects: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """`effects` are pairs of a trainer and an effect. No trainer is `ok` without being judged."""
-    is_judged = context.knowledge != "nothing" or any(
+    """Return the worst effect on each trainer.
+
+    `effects` are pairs of a trainer and an effect. A trainer is `ok` only if the data was checked
+    for it.
+    """
+    is_checked = context.knowledge != "nothing" or any(
         split.summary.images and split.is_native for split in context.splits
     )
-    worst = dict.fromkeys(context.trainers, "ok") if is_judged else {}
+    worst = dict.fromkeys(context.trainers, "ok") if is_checked else {}
     for trainer, effect in effects:
         if worst.get(trainer) != "crash":
             worst[trainer] = effect

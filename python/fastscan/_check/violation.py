@@ -1,4 +1,4 @@
-"""What a rule yields: a violation for each cause, or a reason for not judging."""
+"""What a rule yields: a violation for each cause, or a reason for not checking."""
 
 from __future__ import annotations
 
@@ -15,14 +15,15 @@ from fastscan._scan.summary import Summary
 from fastscan._scan.tally import Occurrence, Tally
 from fastscan._words import counted, printable
 
-# Stands in a message for the count with its unit, so that the same violation in several splits can
-# be added up. Text from records is escaped before it enters a message, so it never holds this.
+# A placeholder in a message for the count and its unit, so that the same violation in several
+# splits can be added up. Text from records is escaped before it enters a message, so it never
+# contains this character.
 COUNT = "\0"
 _BY_COUNT = "\1(.*?)\2(.*?)\3"
 
 
 def by_count(one: str, several: str) -> str:
-    """Words of a message that depend on whether the count is 1, which is known only later."""
+    """Return a placeholder for words that depend on whether the final count is 1."""
     return f"\1{one}\2{several}\3"
 
 
@@ -48,22 +49,25 @@ class Violation(Frozen):
     reactions: Reactions = NO_HARM
     examples: Sequence[Example] = ()
     records: Sequence[Tally] = ()
-    """Those that `fix --drop` leaves out."""
+    """The records that `fix --drop` removes."""
     otherwise: Severity | None = None
-    """The severity if no trainer under consideration is hurt. None keeps quiet."""
+    """The severity if none of the checked trainers is affected. None means no finding."""
     at_most: Severity = "error"
     conditional: bool = False
     """Whether the harm depends on the trainer's settings."""
     repair: tuple[str, ...] | None = None
-    """The flags with which `fastscan fix` cures it. A `--drop` says by itself what it loses."""
+    """The flags with which `fastscan fix` fixes it.
+
+    The warning for `--drop` is added automatically.
+    """
     loses: str = ""
-    """Whatever else that command loses, as a sentence."""
+    """A sentence that describes any other data that the command removes."""
     suspected: bool = False
-    """The records may be sound, so the finding prints a command that shows them."""
+    """The records may be valid, so the finding prints a command that shows them."""
     image_format: str | None = None
-    """That of the images, if their decoder is what complains."""
+    """The format of the images, if the error comes from their decoder."""
     spared: bool = False
-    """`fix --drop` leaves these records in, although it takes others of the same rule."""
+    """`fix --drop` keeps these records, although it removes others that the same rule reports."""
 
     @property
     def sentence(self) -> str:
@@ -75,9 +79,9 @@ class Violation(Frozen):
 class Unchecked(NamedTuple):
     reason: str
     partial: bool = False
-    """The rule ran, but not on everything. Otherwise it could not run."""
+    """True if the rule ran on only part of the data, and False if it could not run."""
     could_matter: bool = True
-    """False if nothing in the data hints at this fault. The terminal then leaves the gap out."""
+    """False if nothing in the data suggests this problem. The terminal then omits the reason."""
 
 
 Verdicts = Iterator[Violation | Unchecked]
@@ -96,7 +100,7 @@ def violations_from(
     conditional: bool = False,
     repair: tuple[str, ...] | None = None,
 ) -> Iterator[Violation]:
-    """The violation for a tally, if it counted anything."""
+    """Yield the violation for a tally, unless the tally is empty."""
     if tally:
         yield Violation(
             message=message,
@@ -125,14 +129,14 @@ def examples(tally: Tally, detail: Describe | None = None) -> list[Example]:
 
 
 def twin_detail(summary: Summary, whose: str = "") -> Describe:
-    """Describes the record in `summary` that another one repeats."""
+    """Return a function that describes the record in `summary` that another record repeats."""
 
     like_named = len({os.path.basename(file.path) for file in summary.inputs}) < len(summary.inputs)
 
     def detail(file: int, record: int, name: str | None, **_: int) -> str:
         path = summary.inputs[file].path
         path = path if like_named else os.path.basename(path)
-        return printable(f"as in {whose}{path} record {record}" + (f" ({name})" if name else ""))
+        return printable(f"matches {whose}{path} record {record}" + (f" ({name})" if name else ""))
 
     return detail
 

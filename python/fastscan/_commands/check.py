@@ -17,7 +17,7 @@ from fastscan._words import counted, listed
 
 
 def write_check_page(scanner: Scanner, checked: CheckRun, options: ReportOptions) -> int:
-    """Returns the size of the page."""
+    """Write the page, and return its size in bytes."""
     splits = checked.context.splits
     maps = [label_map.path for label_map in checked.context.label_maps]
     settings = list(options.settings)
@@ -48,10 +48,11 @@ def _scatters(checked: CheckRun) -> list[Scatter]:
     ):
         points = plot(split.summary, detector.geometry(), MOST_BOXES)
         about = (
-            "Width across and height up, in pixels of the model's input, for "
-            f"{counted(len(points.boxes), 'box')}. The model's threshold of {fit.threshold:g} is "
-            f"reached by {fit.matched:,} of {fit.boxes:,}. A box of an anchor's size can still "
-            "fall between two of them."
+            "The plot shows the width (x axis) and height (y axis) of "
+            f"{counted(len(points.boxes), 'box')}, in pixels of the model's input. The model's "
+            f"IoU threshold of {fit.threshold:g} is reached by {fit.matched:,} of "
+            f"{counted(fit.boxes, 'box')}. A box with the same size as an anchor can still miss "
+            "the threshold if it is located between two anchors."
         )
         if points.boxes:
             scatters.append(Scatter(f"Anchors: {split.label}", about, points.boxes, points.anchors))

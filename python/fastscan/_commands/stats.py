@@ -29,13 +29,16 @@ class StatsRun(Frozen):
     summary: Summary
     label_map: LabelMap | None
     by_split: list[tuple[str, Stats]]
-    """Each with its label. A lone split has none."""
+    """The label and statistics of each split. The label is empty if there is only one split."""
 
 
 def run(
     scanner: Scanner, paths: Paths, *, label_map: Path | None, fast: bool, schema: bool = False
 ) -> StatsRun:
-    """`schema` gathers that too, for a report."""
+    """Scan the files and build their statistics.
+
+    `schema` also collects the schema, for a report.
+    """
     finder = scanner.finder
     inputs = finder.find(paths)
     names = label_map_for(finder, inputs, label_map)
@@ -75,7 +78,7 @@ def run(
 
 
 def write_stats_page(scanner: Scanner, done: StatsRun, options: ReportOptions) -> int:
-    """Returns the size of the page."""
+    """Write the page, and return its size in bytes."""
     from fastscan._report.figures import PageSplit
     from fastscan._report.page import write_report
 

@@ -1,4 +1,4 @@
-"""Lines up the classes of two versions, also where a name or an id changed."""
+"""Matches the classes of two versions, even if a name or an id changed."""
 
 from __future__ import annotations
 
@@ -16,11 +16,14 @@ _Class = tuple[int | None, str | None]
 
 
 def class_shifts(old: Stats, new: Stats) -> tuple[ClassShift, ...]:
-    """Those with another name or id come first, and then the largest shifts."""
+    """Return the change in each class.
+
+    Classes with a new name or id come first, and then the largest changes.
+    """
     of_boxes = bool(old.classes or new.classes)
     before, after = _counts(old, of_boxes), _counts(new, of_boxes)
     partners = {key: key for key in before if key in after}
-    # By name first: where ids were dealt anew, an id that stayed means nothing.
+    # Match by name first. If the ids were reassigned, an equal id means nothing.
     for part in (1, 0):
         taken = set(partners.values())
         gone = _alone([key for key in before if key not in partners], part)
@@ -44,7 +47,7 @@ def class_shifts(old: Stats, new: Stats) -> tuple[ClassShift, ...]:
 
 
 def class_meanings(stats: Stats, label_map: LabelMap | None) -> dict[tuple[str, int], str | None]:
-    """What a version's label map or label files call each id in use. It is empty without them."""
+    """Return the name of each id in use, from the label map or label files, or {} without them."""
     by_text = label_map.ids_by_text() if label_map else {}
     meanings: dict[tuple[str, int], str | None] = {}
     for kind, rows in (("box", stats.classes), ("image", stats.image_classes)):
@@ -60,7 +63,7 @@ def class_meanings(stats: Stats, label_map: LabelMap | None) -> dict[tuple[str, 
 def reassigned_ids(
     old: dict[tuple[str, int], str | None], new: dict[tuple[str, int], str | None]
 ) -> tuple[ReassignedId, ...]:
-    """The ids that both versions use, and that their label maps give to different classes."""
+    """Return the ids that both versions use, but for different classes."""
     changed = {
         key[1]: ReassignedId(id=key[1], old_name=old[key], new_name=new[key])
         for key in sorted(old.keys() & new.keys())
@@ -88,7 +91,7 @@ def _counts(stats: Stats, of_boxes: bool) -> Counter[_Class]:
 
 
 def _alone(classes: list[_Class], part: int) -> dict[object, _Class]:
-    """The classes that an id, or a name, singles out."""
+    """Return the classes whose id (part 0) or name (part 1) is unique, keyed by that value."""
     groups = defaultdict(list)
     for class_stats in classes:
         groups[class_stats[part]].append(class_stats)

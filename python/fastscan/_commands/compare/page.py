@@ -10,7 +10,7 @@ from fastscan._results.compare import Comparison
 
 
 def write_comparison(path: str, result: Comparison, settings: Sequence[tuple[str, str]]) -> int:
-    """Returns the size of the page."""
+    """Write the page, and return its size in bytes."""
     data = comparison_bytes(result, settings)
     inputs = [file.path for stats in (result.old, result.new) for file in stats.files]
     write_page(path, data, [*inputs, *result._label_maps])

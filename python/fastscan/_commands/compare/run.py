@@ -151,13 +151,16 @@ def _refuse_shared_stream(old: list[SplitInputs], new: list[SplitInputs]) -> Non
         for side in (old, new)
     )
     if before & after:
-        raise UsageError("a pipe can be read only once, so it cannot be both versions")
+        raise UsageError(
+            "a pipe can be read only once, so it cannot be used as both the old and the new version"
+        )
 
 
 def _align(sides: list[list[SplitInputs]]) -> None:
-    """Gives one split one label in both versions, so that no image seems to have moved."""
+    """Give each split the same label in both versions, so that no image seems to have moved."""
     for side, other in (sides, sides[::-1]):
-        # A lone split is called train whatever its name, which matters only beside several.
+        # A single split is always labelled train. Its real name matters if the other side has
+        # several.
         if len(side) == 1 < len(other):
             side[0] = side[0]._replace(label=_named(side[0]))
     old, new = ([split.label for split in side if split.kind == "validation"] for side in sides)
@@ -180,12 +183,15 @@ def _records(stats: Stats, labels: list[str]) -> Counter[str]:
 
 
 def _gaps(old: Stats, new: Stats, found: Difference, unit: str) -> Iterator[str]:
-    """What was not compared."""
+    """Yield a note for each part of the data that was not compared."""
     for side, stats, effect in (("old", old, "added"), ("new", new, "removed")):
         if not stats.ok:
-            yield f"The {side} version is damaged. {unit.title()}s lost to that count as {effect}."
+            yield (
+                f"The {side} version is damaged. {unit.title()}s that could not be read are "
+                f"counted as {effect}."
+            )
         others = sum(stats.other_records.get(kind, 0) for kind in _NOT_EXAMPLES)
-        # Where no record is an Example, their bytes are all that there is to compare.
+        # If no record is an Example, only their bytes can be compared, so nothing was missed.
         if others < stats.records and (unparsable := stats.other_records.get("unparsable")):
             yield (
                 f"{counted(unparsable, 'record')} of the {side} version could not be parsed, so "
@@ -193,8 +199,9 @@ def _gaps(old: Stats, new: Stats, found: Difference, unit: str) -> Iterator[str]
             )
     if found["sampled"]:
         yield (
-            f"A version has over {_core.MOST_COMPARED:,} records, so the {unit}s that are counted "
-            f"are an even sample, the same in both. The statistics are of all."
+            f"At least one version has more than {_core.MOST_COMPARED:,} records, so only a "
+            f"uniform sample of the {unit}s was compared. The same sample was used for both "
+            "versions. The statistics cover all records."
         )
 
 
@@ -206,10 +213,10 @@ def _on_label_maps(
 
     if reassigned:
         changes = [
-            f"{entry.id} was {called(entry.old_name)} and is {called(entry.new_name)}"
+            f"{entry.id} was {called(entry.old_name)} and is now {called(entry.new_name)}"
             for entry in reassigned
         ]
-        yield f"The label maps give ids to other classes: {listed(changes, 5)}."
+        yield f"The two label maps assign the same ids to different classes: {listed(changes, 5)}."
     if old_has_names != new_has_names:
         side = "old" if old_has_names else "new"
         yield f"Only the {side} version has a label map, so no label maps were compared."
@@ -219,7 +226,7 @@ def _on_records(found: Difference) -> Iterator[str]:
     if found["added"]["count"] and found["removed"]["count"]:
         yield (
             "Records without an image or a file name are matched by their whole content, so an "
-            "edited one counts as one removed and one added."
+            "edited record is counted as one removed record and one added record."
         )
 
 
@@ -227,20 +234,28 @@ def _on_images(old: Stats, new: Stats, found: Difference) -> Iterator[str]:
     for side, records in zip(("old", "new"), found["without_image"], strict=True):
         if records:
             yield (
-                f"The {side} version has {counted(records, 'record')} without an image, matched "
-                f"by file name or else by all other features. If images have a key of their "
-                f"own, give --key image=KEY."
+                f"The {side} version has {counted(records, 'record')} without an image. Such "
+                "records are matched by file name, or by all their other features if they have "
+                "no file name. If your images are stored under a different key, add --key "
+                "image=KEY."
             )
     if old.records and new.records and not (found["changed"]["count"] or found["unchanged"]):
-        yield "No image is in both versions. One that was resized or encoded again is another."
+        yield (
+            "No image is in both versions. An image that was resized or re-encoded is counted as "
+            "a different image."
+        )
 
 
 def _remarks(old: Stats, new: Stats, found: Difference) -> Iterator[str]:
     if found["aspects"].get("object_lists"):
         yield (
-            "Other object lists are those beside boxes and classes, such as area, is_crowd and "
-            "difficult. One that only one version has is a change, unless it holds only flags of 0 "
-            "or the areas of the boxes. `fastscan schema` names them."
+            "'Other object lists' means the per-object features other than boxes and classes, "
+            "such as area, is_crowd and difficult. A list that exists in only one version counts "
+            "as a change, unless it contains only flags that are 0 or the areas of the boxes. "
+            "Run `fastscan schema` to see these lists."
         )
     if full := sorted({*old.limits_reached, *new.limits_reached}):
-        yield f"These tables of the statistics are full, and so lack rows: {', '.join(full)}."
+        yield (
+            "These statistics tables reached their size limit, so some rows are missing: "
+            f"{', '.join(full)}."
+        )

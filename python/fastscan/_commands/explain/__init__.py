@@ -1,1 +1,1 @@
-"""`explain`: from a message to its likely causes, and with data, to the real one."""
+"""`explain` lists the likely causes of an error message, and checks the data for the real one."""

@@ -7,35 +7,41 @@ from fastscan._commands.explain.match import Match
 from fastscan._results.check import Finding, Report
 from fastscan._words import listed
 
-_UNKNOWN = "This message is not one that fastscan knows, so it may not be about the data."
+_UNKNOWN = "fastscan does not recognise this message, so the problem may not be in the data."
 _NOTICE = (
-    "A deprecation notice is no fault, and nothing else in this message is known. If the run "
-    "hangs after it, ask `fastscan explain hang`."
+    "A deprecation notice is not an error, and fastscan recognises nothing else in this message. "
+    "If training hangs after the notice, run `fastscan explain hang`."
 )
 
 
 def without_data(found: list[Match], notice: bool) -> str:
     if found:
-        return "Add the paths of the records, or --config FILE, to see which is real."
-    return _NOTICE if notice else f"{_UNKNOWN} Run `fastscan check` on the data all the same."
+        return (
+            "To find out which cause applies to your data, add the paths of the record files or "
+            "--config FILE."
+        )
+    return _NOTICE if notice else f"{_UNKNOWN} To be sure, run `fastscan check` on the data."
 
 
 def for_unknown(report: Report, notice: bool) -> str:
     if report.findings:
         data = f"The data has {report._verdict()}."
     else:
-        data = "The data has no errors." if report.records else "No record was read."
+        data = "The data has no errors." if report.records else "No records were read."
     return f"{_NOTICE if notice else _UNKNOWN} {data}"
 
 
-def for_found(real: list[str], hurting: list[str]) -> str:
-    """A finding that by itself stops or misleads no trainer may still lie behind the message."""
-    sure = [name for name in real if name in hurting]
-    possible = [name for name in real if name not in hurting]
+def for_found(real: list[str], harmful: list[str]) -> str:
+    """Name the causes that were found.
+
+    A finding that does not harm any trainer by itself is only a possible cause.
+    """
+    sure = [name for name in real if name in harmful]
+    possible = [name for name in real if name not in harmful]
     if not sure:
-        return f"Found in the data, and a possible cause: {listed(possible)}."
-    also = f" Also found, and a possible cause: {listed(possible)}." if possible else ""
-    return f"Found in the data: {listed(sure)}.{also}"
+        return f"The data has {listed(possible)}, which may be the cause."
+    also = f" The data also has {listed(possible)}, which may be a cause too." if possible else ""
+    return f"fastscan found {listed(sure)} in the data.{also}"
 
 
 def for_none(found: list[Match], unsettled: list[str]) -> str:
@@ -44,24 +50,25 @@ def for_none(found: list[Match], unsettled: list[str]) -> str:
             f"No cause was found in the data, but {listed(unsettled)} could not be fully checked."
         )
         return " ".join([start, *_elsewhere(found, unsettled)])
-    return " ".join(["The data is clean of every known cause.", *_elsewhere(found, unsettled)])
+    return " ".join(
+        ["The data has none of the known causes of this message.", *_elsewhere(found, unsettled)]
+    )
 
 
 def _elsewhere(found: list[Match], unsettled: list[str]) -> list[str]:
-    """Where to look if the data is not to blame."""
+    """Return hints on where to look if the data is not the cause."""
     texts, rules = {finding.symptom.text for finding in found}, {finding.rule for finding in found}
     hints = {
-        "With sound data, a NaN or huge loss usually means that the learning rate is too high.": (
-            texts & {advice.text for advice in (*nan_loss(0), *huge_loss(0))}
-        ),
-        "To see whether the boxes lie on their objects, use `fastscan show --out DIR`.": (
+        "If the data is valid, a NaN or huge loss usually means that the learning rate "
+        "is too high.": (texts & {advice.text for advice in (*nan_loss(0), *huge_loss(0))}),
+        "To see whether the boxes match their objects, run `fastscan show --out DIR`.": (
             texts & {advice.text for advice in zero_score(0)}
         ),
-        "If the offset changes from run to run, suspect memory or storage.": (
+        "If the offset changes between runs, the memory or the storage may be faulty.": (
             "damaged-record" in rules and not {"damaged-record", "not-tfrecord"} & {*unsettled}
         ),
-        "If the error comes from your own parsing code, `fastscan schema --code` prints a spec "
-        "that fits.": rules & {"missing-key", "wrong-type"},
+        "If the error comes from your own parsing code, run `fastscan schema --code` to "
+        "print a feature spec that matches the records.": rules & {"missing-key", "wrong-type"},
     }
     return [hint for hint, fitting in hints.items() if fitting]
 
@@ -74,4 +81,6 @@ def besides(others: list[Finding]) -> str:
             finding.rule for finding in others if finding.severity == severity
         ):
             parts.append(f"{severity}s ({listed(names)})")
-    return f" The data has other {listed(parts)}, which `fastscan check` shows." if parts else ""
+    return (
+        f" The data has other {listed(parts)}. Run `fastscan check` to see them." if parts else ""
+    )

@@ -33,7 +33,10 @@ def find_culprits(scanner: Scanner, context: Context, found: list[Match]) -> lis
 
 
 def _at_offset(split: ScannedSplit, offset: int) -> Iterator[Example]:
-    """TensorFlow gives the offset of a record or of its payload, and never the file."""
+    """Yield the damage at an offset.
+
+    TensorFlow reports the offset of a record or of its payload, but never the file.
+    """
     for file in split.files:
         if offset == 0 and file.compression != "none":
             detail = f"the file is {file.compression}-compressed"
@@ -58,7 +61,7 @@ def _with(scanner: Scanner, split: ScannedSplit, meaning: str, number: int) -> I
     )
     condition = {meaning: number}
     for found in split.summary.inputs:
-        # A pipe cannot be read again; the finding's own examples have to do.
+        # A pipe cannot be read again, so only the finding's own examples are available.
         items = (
             RecordReader(
                 scanner, found, keys=(), whole=True, numpy=False, payloads=False, **condition

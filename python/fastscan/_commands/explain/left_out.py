@@ -1,4 +1,4 @@
-"""Finds the files that fastscan passed over in a folder, and that a trainer's pattern may match."""
+"""Finds the files that fastscan skipped in a folder, but that a trainer's pattern may match."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ _RULE = "not-tfrecord"
 
 
 def left_out_files(context: Context, request: CheckOptions, found: list[Match]) -> list[Example]:
-    """Any file that holds no records stops TensorFlow at offset 0, unless it is empty."""
+    """Return the skipped files that could explain an error at offset 0.
+
+    TensorFlow stops at offset 0 of any file that is neither empty nor a record file.
+    """
     offsets = {match.number for match in found if match.symptom.number == "offset"}
     if not any(match.rule in (_RULE, "damaged-record") for match in found):
         return []
@@ -35,7 +38,9 @@ def left_out_files(context: Context, request: CheckOptions, found: list[Match]) 
     ]
     folders += [path for path in given if is_url(path) and not finder.store(path).lookup(path)]
     return [
-        file_example(child.path, "it lies among the records, and is no record file")
+        file_example(
+            child.path, "it is in the same folder as the records, but it is not a record file"
+        )
         for folder in dict.fromkeys(folders)
         for child in finder.store(folder).children(folder) or ()
         if child.size and child.identity not in read
@@ -46,6 +51,6 @@ def left_out_gap(files: list[Example]) -> NotChecked:
     names = listed((printable(file.path) for file in files), 3)
     return NotChecked(
         rule=_RULE,
-        reason=f"fastscan left out {names}. A trainer whose pattern matches such a file stops at "
-        "offset 0, so narrow the pattern or move the file",
+        reason=f"fastscan skipped {names}. If the trainer's file pattern matches such a file, the "
+        "trainer stops at offset 0. Use a more specific pattern, or move the file",
     )

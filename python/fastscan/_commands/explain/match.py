@@ -12,9 +12,9 @@ from fastscan._commands.explain.plain import READERS
 from fastscan._results.check import Finding
 from fastscan._results.frozen import Frozen
 
-# Of a longer log only the end is read, which is where the error is.
+# Only the end of a longer log is read, because the error is at the end.
 MOST_CHARS = 1 << 20
-# What `...` in a symptom may stand for, with a space at each end.
+# The most characters that `...` in a symptom can match, including a space at each end.
 _GAP_CHARS = 302
 _NUMBER = r"(-?(?<!\d)\d+)(?:\.\d+)?(?:e[-+]?\d+)?"
 _NOISE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[`'\"\u2018\u2019\u201c\u201d]")
@@ -28,7 +28,7 @@ class Match(Frozen):
 
 
 def _pattern(piece: str) -> str:
-    """Case, quotes and spacing do not count, and a line may break anywhere, even inside a word."""
+    """Return a regex that ignores case, quotes, spacing and line breaks, even inside a word."""
     parts = []
     marked = re.sub(r"\bN\b", "\0", _NOISE.sub("", piece))
     for token in re.findall(r"\d+(?:\.\d+)?|\S", marked):
@@ -36,13 +36,13 @@ def _pattern(piece: str) -> str:
             parts.append(_NUMBER)
         else:
             parts.append(re.escape(token.lower()) + (r"(?!\.?\d)" if token[0].isdigit() else ""))
-    # A lone word must stand alone: "hang" is not in "changed".
+    # A single word must match a whole word: "hang" must not match "changed".
     edge = r"(?<![a-z])", r"(?![a-z])"
     return " ?".join(parts).join(edge if " " not in piece else ("", ""))
 
 
 def _search(symptom: str, text: str) -> list[re.Match[str]]:
-    """Where the pieces between the symptom's `...` first follow one another closely.
+    """Find the first place where the pieces between the symptom's `...` occur close together.
 
     Each piece is sought once, from the last to the first. One pattern for the whole would try every
     way of filling the gaps.
@@ -83,7 +83,7 @@ def quoted_by(findings: Iterable[Finding], message: str, known: list[Match]) -> 
     )
     found = []
     for name, error in quotes:
-        # An error of a word or two is part of many others, so a known symptom goes before it.
+        # An error of one or two words occurs inside many others, so a known symptom has priority.
         if known and len(error.split()) < 3 and ":" not in error:
             continue
         pieces = [piece for piece in error.split("...") if _NOISE.sub("", piece).strip()]
@@ -94,7 +94,10 @@ def quoted_by(findings: Iterable[Finding], message: str, known: list[Match]) -> 
 
 
 def can_cause(finding: Finding, found: list[Match]) -> bool:
-    """What one decoder prints does not come from an image that it never sees."""
+    """Return whether the finding can cause the message.
+
+    A decoder's error cannot come from an image in another format.
+    """
     formats = {match.symptom.image_format for match in found if match.rule == finding.rule}
     if not formats or None in formats:
         return True
@@ -102,7 +105,7 @@ def can_cause(finding: Finding, found: list[Match]) -> bool:
 
 
 def matches(message: str) -> list[Match]:
-    """Every symptom that occurs, the likeliest cause first."""
+    """Return every symptom that occurs in the message, with the likeliest cause first."""
     text = _plain(message)
     read = {name: reader(text) for name, reader in READERS.items()}
     # Searching for a symptom's first word is far quicker than trying its pattern everywhere.

@@ -1,4 +1,4 @@
-"""Answers the errors of a parser that name a key, or a number of values."""
+"""Explains parser errors that name a key or a number of values."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ class Question(Frozen):
     expected_kind: str | None = None
     found_length: int | None = None
     values: tuple[int, ...] = ()
-    """How many a `reshape` was given, and how many it wanted if the message says so."""
+    """The number of values that a `reshape` got, and the number that it expected, if stated."""
 
 
 class Answer(Frozen):
@@ -66,7 +66,7 @@ def question_in(message: str) -> Question | None:
 
 
 def answer_to(question: Question, context: Context) -> Answer | None:
-    """Of the splits' answers, the first that names a record."""
+    """Return the first answer that names a record, or else the first answer of any split."""
     answers = [answer for split in context.splits for answer in _answers(question, split)]
     return max(answers, key=lambda answer: bool(answer.culprits), default=None)
 
@@ -92,14 +92,14 @@ def _naming(split: ScannedSplit, words: str, by_detail: Mapping[str, Tally]) -> 
 def _unknown(question: Question, split: ScannedSplit) -> Answer:
     wanted, name = question.key or "", printable(question.key or "")
     words = f"No record of the {printable(split.label)} split has the key {name}."
-    # A name that is one part of a longer key, as `image` is, is too unlike it in spelling.
+    # Similar spelling does not find a name, such as `image`, that is one part of a longer key.
     longer = [key for key in split.keys if wanted.lower() in key.name.lower().split("/")]
     longer.sort(key=lambda key: (not key.images, not key.name.endswith(wanted), len(key.name)))
     meant = longer[0].name if longer else nearest_name(wanted, (key.name for key in split.keys))
     words += (
         f" You probably mean {printable(meant)}."
         if meant
-        else " `fastscan schema` lists the keys that there are."
+        else " Run `fastscan schema` to list the keys that exist."
     )
     failing = {f"it has no {name}": first_records(split.summary)} if question.is_absent else {}
     return Answer(words=words, culprits=examples_in_order(split, failing)[:1])
@@ -110,20 +110,22 @@ def _absent(key: CheckedKey, split: ScannedSplit) -> Answer:
     if key.lacking:
         words = (
             f"{name} has no value in {counted(key.lacking.records, 'record')} of the "
-            f"{printable(split.label)} split. Write it in every record, or read it with a "
+            f"{printable(split.label)} split. Write this key in every record, or parse it with a "
             "default_value or as a VarLenFeature."
         )
         return _naming(split, words, {f"it has no {name}": key.lacking})
     if key.is_feature_list:
-        words = f"{name} is a feature list, which only tf.io.parse_sequence_example reads."
+        words = f"{name} is a feature list, so you must parse it with tf.io.parse_sequence_example."
         return Answer(words=words, culprits=[])
-    return Answer(words=f"Every record has {name}, so other files may be meant.", culprits=[])
+    return Answer(
+        words=f"Every record has {name}, so the error may come from other files.", culprits=[]
+    )
 
 
 def _of_other_type(question: Question, key: CheckedKey, split: ScannedSplit) -> Answer | None:
     kind = question.expected_kind or commonest(key.kinds)[0]
     odd = {
-        f"it holds {kind_words(kinds)}": tally
+        f"it contains {kind_words(kinds)}": tally
         for kinds, tally in key.kinds.items()
         if kinds != (kind, kind) or kind == "malformed"
     }
@@ -131,7 +133,9 @@ def _of_other_type(question: Question, key: CheckedKey, split: ScannedSplit) -> 
         return None
     count = counted(Tally.total(odd.values()).records, "record")
     words = f"{printable(key.name)} cannot be read as {KINDS[kind]} in {count}."
-    return _naming(split, f"{words} The writer and the parser must use one type for it.", odd)
+    return _naming(
+        split, f"{words} The writer and the parser must use the same type for this key.", odd
+    )
 
 
 def _of_other_length(question: Question, key: CheckedKey, split: ScannedSplit) -> Answer:
@@ -139,18 +143,18 @@ def _of_other_length(question: Question, key: CheckedKey, split: ScannedSplit) -
     by_detail = {f"it has {length_words(key, n)}": tally for n, tally in key.lengths.items()}
     if len(key.lengths) == 1 and usual[0] == usual[1]:
         words = (
-            f"{name} holds {kind_words(commonest(key.kinds))}, and {length_words(key, usual)} in "
-            f"every record that has it. Ask for that type and for the shape [{usual[0]}], or use a "
-            "VarLenFeature."
+            f"{name} contains {kind_words(commonest(key.kinds))}. It has "
+            f"{length_words(key, usual)} in every record that has the key. Parse it with that "
+            f"type and the shape [{usual[0]}], or use a VarLenFeature."
         )
         # One value is what parsers usually ask for, so then no record stands out.
         failing = examples_in_order(split, by_detail)[:1] if usual != (1, 1) else []
         return Answer(words=words, culprits=failing)
-    words = f"The length of {name} varies, so it needs a VarLenFeature."
+    words = f"The length of {name} varies, so you must parse it as a VarLenFeature."
     if broken := broken_length(key):
         words = (
             f"{name} has {broken[0]} in all but {counted(broken[1], 'record')}. Write the same "
-            "length in every record, or read it as a VarLenFeature."
+            "length in every record, or parse it as a VarLenFeature."
         )
     # Without a usual length, the parser most likely asked for a single value.
     failing_lengths = [n for n in key.lengths if question.found_length in n] or [
@@ -161,21 +165,24 @@ def _of_other_length(question: Question, key: CheckedKey, split: ScannedSplit) -
 
 
 def _reshaped(split: ScannedSplit, given: int, wanted: int | None = None) -> Iterator[Answer]:
-    """The likeliest reading is one by which other records have the number that was wanted."""
+    """Yield the key that probably failed to reshape.
 
-    def fitting(key: CheckedKey, reading: str, factor: int) -> int:
-        tally = key.sought.get((reading, factor, wanted)) if wanted else None
+    It prefers a key that has the expected number of values in other records.
+    """
+
+    def fitting(key: CheckedKey, form: str, factor: int) -> int:
+        tally = key.sought.get((form, factor, wanted)) if wanted else None
         return tally.records if tally else 0
 
     candidates = [
-        (fitting(key, reading, factor), key, reading, factor, tally)
+        (fitting(key, form, factor), key, form, factor, tally)
         for key in split.keys
-        for (reading, factor, values), tally in key.sought.items()
+        for (form, factor, values), tally in key.sought.items()
         if values == given
     ]
     if not candidates:
         return
-    others, key, reading, factor, tally = max(
+    others, key, form, factor, tally = max(
         candidates, key=lambda found: (found[0], found[2] != "raw")
     )
     what = {
@@ -183,11 +190,18 @@ def _reshaped(split: ScannedSplit, given: int, wanted: int | None = None) -> Ite
         "image": f"an image of {counted(given, 'value')} with {counted(factor, 'channel')}",
         "raw": f"{counted(given * factor, 'byte')}, or {counted(given, 'value')} of "
         f"{counted(factor, 'byte')}",
-    }[reading]
-    words = f"In {counted(tally.records, 'record')}, {printable(key.name)} holds {what}."
+    }[form]
+    words = f"In {counted(tally.records, 'record')}, {printable(key.name)} contains {what}."
     if others:
-        fix = "Resize the images before the reshape" if reading == "image" else "Write one length"
-        words += f" In {others:,} it has the {wanted:,} that the reshape asks for. {fix}."
+        fix = (
+            "Resize the images before the reshape"
+            if form == "image"
+            else "Write the same length in every record"
+        )
+        words += (
+            f" In {counted(others, 'other record')}, the number of values is {wanted:,}, which "
+            f"the reshape expects. {fix}."
+        )
     else:
-        words += " If that is what you reshape, change the requested shape to fit it."
-    yield _naming(split, words, {f"{printable(key.name)} holds {what}": tally})
+        words += " If your code reshapes this feature, change the requested shape to match it."
+    yield _naming(split, words, {f"{printable(key.name)} contains {what}": tally})

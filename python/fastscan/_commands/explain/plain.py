@@ -13,13 +13,13 @@ from fastscan._check import rule
 
 Reader = Callable[[str], str | None]
 
-# A sound detector starts with a loss of a few hundred at most.
+# A healthy detector starts with a loss of a few hundred at most.
 _HUGE = 10_000
 # Batches differ, so only a loss that ends this many times above its start has risen.
 _RISE = 10
 
 _NUMBER = r"-?\d{1,40}(?:\.\d{1,40})?(?:e[-+]?\d{1,3})?"
-# What may stand between a quantity and its value, as in "mAP is still stuck at 0".
+# The words that may come between a quantity and its value, as in "mAP is still stuck at 0".
 _LINK = (
     r"(?: ?[=:]| (?:is|are|was|of|at|to|be|has|been|stays?|stayed|remains?|remained|always|still"
     r"|stuck|equals?|near|nearly|close|almost|all|just|only|exactly|very|too|so|extremely|really"
@@ -37,7 +37,7 @@ _COCO_ROW = r" ?\(ap\) ?@ ?\[ ?iou={} ?\| ?area= ?{} ?\| ?maxdets= ?\d+ ?\]"
 _WHOLE_ROW = (
     r" ?\(ap\) ?@ ?\[ ?iou=0\.50(?::0\.95)?(?: ?\| ?area= ?all)?(?: ?\| ?maxdets= ?\d+)? ?\]"
 )
-# A score for one size, one class or a strict overlap is often 0 or -1 in a sound run.
+# A score for one size, one class or a strict overlap is often 0 or -1 in a healthy run.
 _SCORE = (
     r"(?<![a-z_])(?<!label )(?:m?ap|precision|recall(?= [a-z]))"
     rf"(?:{_WHOLE_ROW}| ?\(m?ap\)| ?@? ?0?\.?50?(?: ?iou)?(?![\d.]))?"
@@ -54,7 +54,7 @@ def _words(*patterns: str) -> Reader:
 
 
 def _last_score(text: str, value: float) -> str | None:
-    """Early evaluations score nothing in a sound run too, so only the last counts."""
+    """Match the last score only, because early evaluations score 0 in a healthy run too."""
     scores = list(re.finditer(rf"{_SCORE}{_LINK}(?<=[ =:])(zero|{_NUMBER})(?![\w])", text))
     last = scores[-1] if scores else None
     return last[0] if last and float(last[1].replace("zero", "0")) == value else None

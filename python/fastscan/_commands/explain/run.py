@@ -32,9 +32,9 @@ from fastscan._words import printable
 
 ALL_RULES = "rules"
 _NOTHING_WITH = {
-    "boxes": "no record has {:,} boxes",
+    "boxes": "no record has a box count of {:,}",
     "offset": "no file is damaged at offset {}",
-    "image_bytes": "no image has {:,} bytes",
+    "image_bytes": "no image has a size of {:,} bytes",
 }
 
 
@@ -63,7 +63,7 @@ def run(scanner: Scanner, message: str, request: CheckOptions) -> Explanation:
 
 
 def _behind(suspects: dict[str, str | None], open_rules: Container[str]) -> dict[str, str | None]:
-    """Further suspects, whose faults can bring about one that is not ruled out."""
+    """Return the rules that can cause the problem of a suspect that is not ruled out."""
     return {
         rule.name: suspects[name]
         for rule in RULES.values()
@@ -105,7 +105,7 @@ def _with_data(
     }
     suspects = standing_in | suspects | (_behind(suspects, present) if found else {})
     findings = [finding for name in suspects for finding in possible if finding.rule == name]
-    findings.sort(key=lambda finding: not _hurts(finding))
+    findings.sort(key=lambda finding: not _is_harmful(finding))
     gaps = [
         gap
         for suspect in suspects
@@ -121,8 +121,8 @@ def _with_data(
         culprits = left_out[:MOST_NAMED]
     lower_limit = _lower_limit(checked.context, found) if "too-many-boxes" not in present else ""
     inferred = ["too-many-boxes"] if lower_limit else []
-    hurting = [finding.rule for finding in findings if _hurts(finding) or not found] + inferred
-    real = list(dict.fromkeys([*hurting, *(finding.rule for finding in findings)]))
+    harmful = [finding.rule for finding in findings if _is_harmful(finding) or not found] + inferred
+    real = list(dict.fromkeys([*harmful, *(finding.rule for finding in findings)]))
     confirmed = real + [name for name in suspects if name in present and name not in real]
     unsettled = list(dict.fromkeys(gap.rule for gap in gaps if gap.rule not in confirmed))
     verdicts: dict[str, bool | None] = dict.fromkeys(confirmed, True)
@@ -136,7 +136,7 @@ def _with_data(
     if not suspects:
         words = conclusion.for_unknown(report, notice)
     elif real:
-        words = conclusion.for_found(real, hurting) + conclusion.besides(others) + lower_limit
+        words = conclusion.for_found(real, harmful) + conclusion.besides(others) + lower_limit
         words += "" if culprits else _unmatched_number(checked.context, found)
     else:
         words = conclusion.for_none(found, unsettled) + conclusion.besides(others)
@@ -160,34 +160,37 @@ def _with_data(
 
 
 def _may_concern(finding: Finding, key: str) -> bool:
-    """A fault under one key does not explain an error about another."""
+    """Return False if the finding is about one key, and the error is about a different key."""
     is_about_one_key = RULES[finding.rule].group is Group.ANY_KEY
-    words = (word.rstrip(",.") for word in finding.message.split())
+    words = (word.rstrip(",.:;") for word in finding.message.split())
     return not is_about_one_key or f" {printable(key)} " in f" {' '.join(words)} "
 
 
-def _hurts(finding: Finding) -> bool:
+def _is_harmful(finding: Finding) -> bool:
     return bool(finding.effects) or finding.severity == "error"
 
 
 def _unmatched_number(context: Context, found: list[Match]) -> str:
-    """Data can have a message's fault without being the data that the message was about."""
+    """Return a warning if the data has the problem, but not the number that the message quotes."""
     if any(file.is_pipe for split in context.splits for file in split.summary.inputs):
         return ""
     for match in found:
         if match.symptom.number and match.number is not None:
             nothing = _NOTHING_WITH[match.symptom.number].format(match.number)
-            return f" But {nothing}, so the message may be about other files."
+            return f" However, {nothing}, so the message may come from other files."
     return ""
 
 
 def _lower_limit(context: Context, found: list[Match]) -> str:
-    """An image with the count that a trainer failed on shows a lower limit than was assumed."""
+    """Return advice if an image has the box count that the trainer failed on.
+
+    This shows that the trainer's limit is lower than fastscan assumed.
+    """
     counts = {count for split in context.splits for count in split.summary.boxes_per_image}
     if not any(match.symptom.number == "boxes" and match.number in counts for match in found):
         return ""
     return (
-        " The trainer's limit must be lower than the one that was assumed here."
+        " The trainer's limit on boxes per image must be lower than fastscan assumed."
         f" Set max_instances_per_image={max(counts) + 1}."
     )
 
