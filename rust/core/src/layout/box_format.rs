@@ -1,4 +1,4 @@
-//! What a converter may have put where a box's corners belong, and the way back.
+//! The box formats that a converter may have stored by mistake, and their conversion to corners.
 
 use serde::{Deserialize, Serialize};
 use strum::{VariantArray, VariantNames};
@@ -68,7 +68,7 @@ pub struct BoxFormat {
 const ROUNDING: f64 = 1e-6;
 
 impl BoxFormat {
-    /// The readings that converters are known to need. A user may name any other pair.
+    /// The formats that converters are known to write. A user may name any other pair.
     pub fn known() -> impl Iterator<Item = Self> {
         use Form::*;
         let units = <Unit as VariantArray>::VARIANTS;
@@ -83,7 +83,7 @@ impl BoxFormat {
         })
     }
 
-    /// The box as fractions of the image. `None` if that takes a size, and there is none.
+    /// Returns the box in normalised coordinates, or `None` if that needs a size and there is none.
     pub fn apply(self, stored: [f32; 4], size: Option<(u32, u32)>) -> Option<Corners> {
         let mut values = stored.map(f64::from);
         let sides = size.map(|(width, height)| (f64::from(width), f64::from(height)));

@@ -1,10 +1,10 @@
 //! Box geometry that observing and repairing must agree on.
 
-/// How far outside 0..1 a coordinate may lie and still be taken for rounding. The Object Detection
-/// API asserts this bound on the upper side.
+/// How far outside 0..1 a coordinate may lie and still count as a rounding error. The Object
+/// Detection API asserts this bound on the upper side.
 pub const OVERSHOOT: std::ops::RangeInclusive<f32> = -0.1..=1.1;
 
-/// A speck ends within this many pixels of the origin, and within this share of the image.
+/// A tiny box ends within this many pixels of the origin, and within this part of the image.
 const SPECK_PIXELS: f32 = 10.0;
 const SPECK_REACH: f32 = 0.1;
 /// A box that starts at the origin and reaches this far is the whole image.
@@ -71,8 +71,8 @@ impl Corners {
         self.normalised(size).is_within(OVERSHOOT)
     }
 
-    /// Whether, taken as pixels, the box would be a speck at the origin, or would start within the
-    /// first pixel on both axes without spanning the image.
+    /// Whether, read as pixels, the box would be a tiny box at the origin, or would start within
+    /// the first pixel on both axes without spanning the image.
     pub fn is_bad_fraction(self, size: (u32, u32)) -> bool {
         let [xmin, ymin, xmax, ymax] = self.ordered().0;
         let [_, _, right, bottom] = self.ordered().normalised(size).0;

@@ -3,7 +3,7 @@
 use super::{Role, View};
 use tfrecord::example::{Floats, Ints};
 
-/// Gives `None` for a float that is no whole number, and goes on after it.
+/// Yields `None` for a float that is not a whole number, and then continues.
 #[derive(Clone, Copy)]
 pub struct Ids<'a> {
     ints: Ints<'a>,

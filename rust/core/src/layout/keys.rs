@@ -112,7 +112,7 @@ impl Layouts {
     }
 
     /// The bucket that holds `key`, or the free one where it would go. The length and the last
-    /// eight bytes tell real keys apart, so the whole key is only ever compared, not hashed.
+    /// eight bytes distinguish real keys, so the whole key is only ever compared, not hashed.
     #[inline(always)]
     fn bucket(&self, key: &[u8]) -> usize {
         let of_short_key = || key.last_chunk().map_or(0, |tail| u32::from_le_bytes(*tail).into());
@@ -143,7 +143,7 @@ impl Layouts {
                 .iter()
                 .enumerate()
                 .filter(|(_, resolved)| resolved.any_key & present != 0);
-            // A layout with markers of its own is a variant of another, and yields to it.
+            // A layout with its own markers is a variant of another layout, which has priority.
             let rank = |resolved: &Resolved| {
                 (
                     resolved.markers != resolved.box_keys,

@@ -34,7 +34,7 @@ pub enum Role {
     Area,
     KeypointX,
     KeypointY,
-    /// The colour that stands for each object in a panoptic mask.
+    /// The colour that represents each object in a panoptic mask.
     SegmentId,
     Image,
     /// One picture that gives every pixel a class, or with `SegmentId` an object.
@@ -70,9 +70,9 @@ pub struct Layout {
     /// Keys that readers take as one value, which changes how a repeated key is read.
     pub scalars: Vec<String>,
     pub watched: Vec<Watched>,
-    /// A key with one of these starts holds entries for the objects.
+    /// A key with one of these prefixes holds entries for the objects.
     pub object_prefixes: Vec<String>,
-    /// Where xmin, ymin, xmax and ymax stand among the four values of a `Bbox`.
+    /// The positions of xmin, ymin, xmax and ymax among the four values of a `Bbox`.
     pub order: [usize; 4],
     /// Coordinates are meant to be in pixels.
     pub pixels: bool,

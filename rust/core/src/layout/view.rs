@@ -9,7 +9,7 @@ use super::slots::Slots;
 use super::{Role, Watched};
 use tfrecord::example::{List, Malformed, PayloadInfo, Quirks, for_each_feature_list};
 
-/// What a record calls its image.
+/// The name that a record gives its image.
 #[derive(Clone, Copy)]
 pub enum Name<'a> {
     None,
@@ -165,8 +165,8 @@ impl<'a> View<'a> {
         }
     }
 
-    /// Fills `boxes` with those that have all four coordinates, and returns how many boxes the
-    /// record speaks of: the length of its longest coordinate list.
+    /// Fills `boxes` with those that have all four coordinates, and returns the record's number of
+    /// boxes, which is the length of its longest coordinate list.
     #[inline(always)]
     pub fn read_boxes(&self, boxes: &mut Vec<Corners>) -> usize {
         boxes.clear();
@@ -180,7 +180,7 @@ impl<'a> View<'a> {
         floats.packed()
     }
 
-    /// Four short lists of corners, all of one length.
+    /// The fast path for four short lists of corners, all of one length.
     #[inline(always)]
     fn read_usual_boxes(&self, boxes: &mut Vec<Corners>) -> Option<usize> {
         let joined = self.slots.feature(self.roles[Role::Bbox as usize], self.payload);
@@ -200,7 +200,7 @@ impl<'a> View<'a> {
         Some(count)
     }
 
-    /// The general way, which adds to `boxes`.
+    /// The general path, which adds to `boxes`.
     #[inline(never)]
     pub fn read_any_boxes(&self, boxes: &mut Vec<Corners>) -> usize {
         let Some(Resolved { layout, .. }) = self.layout() else { return 0 };

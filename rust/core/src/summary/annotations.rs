@@ -1,4 +1,4 @@
-//! What a record's layout makes of its features, for callers that draw or export it.
+//! A record's annotations as its layout defines them, for callers that draw or export the record.
 
 use super::record::Record;
 use crate::layout::{BoxFormat, Corners, Role};
@@ -10,20 +10,20 @@ pub enum Masks<'a> {
     Encoded(Vec<&'a [u8]>),
     /// Whole masks of this width and height, one after another.
     Planes(Floats<'a>, (u32, u32)),
-    /// Floats that do not divide into masks.
+    /// Floats whose number is not a multiple of the mask size.
     Shapeless,
 }
 
 pub struct Annotations<'a> {
     pub image: Option<&'a [u8]>,
-    /// From the image's header, or else as stored.
+    /// The size from the image's header, or else the stored size.
     pub size: Option<(u32, u32)>,
-    /// How many boxes the record speaks of, complete or not.
+    /// The number of boxes in the record, including incomplete ones.
     pub count: usize,
     /// The boxes that have all four coordinates, in the stored unit.
     pub corners: Vec<Corners>,
     pub in_pixels: bool,
-    /// The boxes are in pixels, although the layout has fractions.
+    /// The boxes are in pixels, although the layout expects normalised coordinates.
     pub wrongly_in_pixels: bool,
     pub classes: Vec<(Option<i64>, Option<&'a [u8]>)>,
     pub masks: Masks<'a>,
@@ -32,7 +32,8 @@ pub struct Annotations<'a> {
 }
 
 impl<'a> Annotations<'a> {
-    /// Under a `reading`, corners are fractions, or NaN where it takes a size that is not known.
+    /// If a box format is given, the corners are normalised. They are NaN if the conversion needs
+    /// an image size that is not known.
     pub fn of(record: &Record<'a>, reading: Option<BoxFormat>) -> Self {
         let reading = reading.filter(|_| record.boxes_can_change());
         let wrongly_in_pixels = reading.is_none() && record.pixel_size().is_some();

@@ -29,7 +29,8 @@ pub enum Kind {
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Entry {
     pub offset: u64,
-    /// Where its boxes and its name end in the block. They start where those before them end.
+    /// Where the record's boxes and name end in the block. They start where those of the previous
+    /// record end.
     pub boxes_end: u32,
     pub name_end: u32,
     /// Width and height, or zeros if they are not known.
@@ -146,7 +147,7 @@ impl Blocks {
         block.entries.push(Entry { offset: place.offset, boxes_end, name_end, ..entry });
     }
 
-    /// Gives back the room that the last block did not fill.
+    /// Frees the unused capacity of the last block.
     pub fn settle(&mut self) {
         if let Some(block) = self.0.last_mut() {
             block.entries.shrink_to_fit();

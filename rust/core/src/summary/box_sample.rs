@@ -7,10 +7,10 @@ use super::record::Record;
 use crate::layout::{Corners, OVERSHOOT};
 use crate::limits;
 
-/// Floats are held as bits, so that boxes can be ordered.
+/// Floats are stored as bits, so that boxes can be ordered.
 type Bits = [u32; 4];
 
-/// Where else the record says that the object is, as fractions of the image.
+/// The object's position according to its mask or keypoints, in normalised coordinates.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum ObjectExtent {
     Mask(Bits),
@@ -21,7 +21,7 @@ pub enum ObjectExtent {
 pub struct Sampled {
     hash: u64,
     stored: Bits,
-    /// As the layout reads it, and as fractions if the record is plainly in pixels.
+    /// The box as the layout reads it, but normalised if the record is clearly in pixels.
     plain: Bits,
     pub size: Option<(u32, u32)>,
     pub witness: Option<ObjectExtent>,
@@ -37,11 +37,12 @@ impl Sampled {
     }
 }
 
-/// The boxes with the lowest hashes. The surplus is cut in batches, which is quicker than a heap.
+/// The boxes with the lowest hashes. Extra boxes are removed in batches, which is faster than a
+/// heap.
 #[derive(Default, Serialize, Deserialize)]
 pub struct BoxSample {
     boxes: Vec<Sampled>,
-    /// No box with a higher hash can be among the lowest, here or in what this will be merged with.
+    /// A box with a higher hash cannot be among the lowest, either now or after a merge.
     pub ceiling: Option<u64>,
 }
 
@@ -114,7 +115,7 @@ pub(super) fn hash(corners: Corners) -> u64 {
     mixed as u64 ^ (mixed >> 64) as u64
 }
 
-/// Only a mask of the image's size is taken, since any other may be cropped or turned itself.
+/// Uses only a mask of the image's size, because any other mask may be cropped or rotated.
 fn mask(record: &Record, index: usize) -> Option<ObjectExtent> {
     let measure = record.masks.get(index)?.as_ref().ok()?;
     let usable = record.mask_count == Some(record.count) && record.size == Some(measure.size);
@@ -123,7 +124,7 @@ fn mask(record: &Record, index: usize) -> Option<ObjectExtent> {
     (usable && measure.foreground > 0).then_some(ObjectExtent::Mask(extent.0.map(f32::to_bits)))
 }
 
-/// As fractions of the image.
+/// Returns the keypoints in normalised coordinates.
 fn keypoints(record: &Record) -> Vec<[f32; 2]> {
     let mut points: Vec<_> = record.keypoints().collect();
     if points.as_flattened().iter().any(|value| value > OVERSHOOT.end()) {

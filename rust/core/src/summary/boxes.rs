@@ -27,7 +27,7 @@ pub struct Boxes {
     per_image: Bins,
     per_crowded_image: BTreeMap<u64, u64>,
     most_crowded: Lowest<(Reverse<u64>, Example)>,
-    /// Images without boxes, taken as a class of their own.
+    /// Images without boxes, counted as a separate class.
     background: Class,
     coco_sizes: [u64; 3],
     /// By the square root of the area: bin n holds `2^n` to `2^(n+1)` pixels, and the ends are open.
@@ -72,7 +72,7 @@ impl Boxes {
         let Some((image_width, image_height)) = size else { return };
         let width = (f64::from(xmax) - f64::from(xmin)) * f64::from(image_width);
         let height = (f64::from(ymax) - f64::from(ymin)) * f64::from(image_height);
-        // Coordinates are 32-bit, so a box drawn on a bound may come out a hair below it.
+        // Coordinates are 32-bit, so a box exactly on a bound may come out slightly below it.
         let area = width * height * (1.0 + 1e-5);
         self.coco_sizes[COCO_EDGES.iter().filter(|&&edge| area >= edge).count()] += 1;
         let log2_area = (area.to_bits() >> 52).saturating_sub(1023) as usize;

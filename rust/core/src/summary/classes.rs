@@ -13,7 +13,7 @@ use tfrecord::example::same_text;
 
 const SHORTCUTS: usize = 1024;
 
-/// The highest place. A worker meets records in order, so adding one just overwrites it.
+/// The last place seen. A worker reads records in order, so each new place overwrites it.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(transparent)]
 struct Last(Option<Place>);
@@ -27,7 +27,7 @@ impl Merge for Last {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Class {
     tally: Tally,
-    /// With the first example, this tells whether the class is spread over the dataset.
+    /// Together with the first example, this shows whether the class is spread over the dataset.
     last: Last,
     masks: u64,
     mask_pixels: u64,

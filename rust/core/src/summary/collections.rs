@@ -10,7 +10,7 @@ use super::merge::{Merge, Merging};
 use super::place::{Located, Text};
 use tfrecord::example::{KeyCache, same_text};
 
-/// The lowest items offered. `LIMIT` zero means as many as the settings keep examples.
+/// Keeps the lowest items. If `LIMIT` is zero, the limit is the number of examples in the settings.
 #[derive(Clone, Deserialize)]
 #[serde(transparent)]
 pub struct Lowest<T: Ord, const LIMIT: usize = 0>(BinaryHeap<T>);
@@ -22,8 +22,8 @@ impl<T: Ord, const LIMIT: usize> Default for Lowest<T, LIMIT> {
 }
 
 impl<T: Ord, const LIMIT: usize> Lowest<T, LIMIT> {
-    /// Whether there is room for an item, or it `beats` the highest one kept. Asking first spares
-    /// building an item that would be turned away, as nearly all are.
+    /// Whether there is room for an item, or it `beats` the highest one kept. Asking first avoids
+    /// building an item that would be rejected, as nearly all are.
     #[inline(always)]
     pub fn would_take(&self, examples: usize, beats: impl FnOnce(&T) -> bool) -> bool {
         self.0.len() < Self::limit(examples) || self.0.peek().is_some_and(beats)
@@ -172,7 +172,7 @@ impl<K: Hash + Ord, V: Default, const CAP: usize> Capped<K, V, CAP> {
 }
 
 impl<V: Default, const CAP: usize> Capped<Text, V, CAP> {
-    /// A quicker `entry` for the keys of records. `cache` must serve only this table.
+    /// A faster `entry` for the keys of records. `cache` must be used only with this table.
     #[inline(always)]
     pub fn cached_entry(&mut self, key: &[u8], cache: &mut KeyCache) -> &mut V {
         let mut position = cache.guess(key);

@@ -13,7 +13,7 @@ use super::record::Record;
 use crate::layout::Role;
 use tfrecord::example::{List, for_each_entry};
 
-/// Stands for an absent class, size, flag or mask.
+/// Represents an absent class, size, flag or mask.
 const ABSENT: i32 = -1;
 
 type Texts = IndexSet<Text, foldhash::fast::RandomState>;
@@ -54,8 +54,8 @@ pub struct Table {
     pub images: Vec<Image>,
 }
 
-/// The boxes of consecutive records. Fresh memory is the main cost here, so what a record's boxes
-/// share is kept once.
+/// The boxes of consecutive records. Allocating memory is the main cost here, so the values that a
+/// record's boxes share are stored once.
 #[derive(Default, Serialize, Deserialize)]
 struct Run {
     images: Vec<Image>,
@@ -96,7 +96,7 @@ impl Image {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Columns {
-    /// Each with the place where it starts.
+    /// Each run, with the place where it starts.
     runs: Vec<(Place, Run)>,
     first_unparsable: Lowest<Place, 1>,
 }
@@ -127,7 +127,7 @@ impl Columns {
         self.runs.sort_unstable_by_key(|&(place, _)| place);
         let mut table = Table::default();
         let texts = &mut table.texts;
-        // Most of the time goes to the kernel handing out pages, which a second thread halves.
+        // Most of the time is spent on page faults, and a second thread halves that time.
         std::thread::scope(|scope| {
             scope.spawn(|| {
                 table.record = self.column(|column, start, run| {

@@ -1,4 +1,5 @@
-//! How a dataset's boxes fit a model's anchors: exact counts, and a sample to try others on.
+//! How a dataset's boxes fit a model's anchors: exact counts, and a sample for testing other
+//! anchors.
 
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
@@ -19,12 +20,13 @@ const TINY: f32 = 4.0;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Coverage {
-    /// The boxes that are sound enough to be measured, and the images that have any.
+    /// The boxes that are valid enough to be measured, and the images that have any.
     boxes: u64,
     images: u64,
-    /// Those that reach the model's own threshold or, with cells, are the first in theirs.
+    /// The boxes that reach the model's threshold. For a grid model, the first box of each cell.
     matched: u64,
-    /// Those under `POOR` or, with cells, not the first in theirs.
+    /// The boxes with an IoU under `POOR`. For a grid model, those that are not first in their
+    /// cell.
     poor: Tally,
     tiny: Tally,
     #[serde(skip)]
@@ -35,7 +37,7 @@ pub struct Coverage {
 
 merge_fields!(Coverage: boxes, images, matched, poor, tiny; skip placed, cells);
 
-/// A faulty box has a finding of its own, and says nothing of the anchors.
+/// Skips invalid boxes, which have their own finding and say nothing about the anchors.
 fn measurable<'a>(record: &'a Record) -> impl Iterator<Item = (usize, Corners)> + 'a {
     let boxes = (0..record.boxes.len()).filter_map(|at| Some((at, record.relative_box(at)?)));
     boxes.filter(|(_, it)| it.is_within(OVERSHOOT) && !it.is_empty() && !it.is_inverted())
@@ -97,13 +99,13 @@ struct Sampled {
 /// The boxes whose places have the lowest hashes. Equal boxes count as often as they occur.
 #[derive(Default, Serialize, Deserialize)]
 pub struct CoverageSample {
-    /// The surplus is cut in batches, which is quicker than a heap.
+    /// Extra boxes are removed in batches, which is faster than a heap.
     boxes: Vec<Sampled>,
     /// No box with a higher hash can be among the lowest.
     ceiling: Option<u64>,
 }
 
-/// What a geometry makes of the sample.
+/// How well a geometry fits the sample.
 #[derive(Default, Serialize)]
 pub struct Trial {
     boxes: usize,
@@ -163,7 +165,7 @@ impl CoverageSample {
         Plot { boxes, anchors: placed.anchors().sides().collect() }
     }
 
-    /// Images of one size share their anchors, so they come together.
+    /// Groups the sample by image size, because images of one size share their anchors.
     fn by_size(&self, most: usize) -> Vec<Sampled> {
         let mut sample = self.boxes.clone();
         sample.sort_unstable();

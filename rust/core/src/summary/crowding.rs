@@ -1,4 +1,4 @@
-//! How many boxes of one class share an image, which is what a cap for each class limits.
+//! How many boxes of one class are in one image, for comparison with per-class detection limits.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

@@ -9,7 +9,7 @@ use super::fingerprints::PerceptualHash;
 use crate::image::{Decoder, Decoding, Header};
 use crate::limits;
 
-/// What an image offers to the search for edited copies.
+/// An image's input to the search for edited copies.
 #[derive(Clone, Copy)]
 pub enum Picture {
     /// The image was not decoded, or is damaged.
@@ -26,7 +26,7 @@ pub fn decode(decoder: &mut Decoder, bytes: &[u8], header: Header) -> (Decoding,
     (decoding, picture)
 }
 
-/// The results depend on an image's bytes alone, so they hold wherever those bytes are met again.
+/// The results depend only on an image's bytes, so they are valid wherever those bytes occur again.
 #[derive(Default)]
 pub struct DecodedImages(Mutex<HashMap<[u8; 16], (Decoding, Picture)>>);
 

@@ -1,4 +1,5 @@
-//! Hashes of each record's image and id, or of all that it holds, for finding repeats within and across datasets.
+//! Hashes of each record's image and id, or of its whole content, for finding duplicates within and
+//! across datasets.
 
 mod appearances;
 mod compare;
@@ -35,7 +36,7 @@ const HASHED_FEATURE_BYTES: usize = 64;
 /// What records are compared by.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct RecordHashes {
-    /// The hash of all the record's images, or the place's where there is no image.
+    /// The hash of all the record's images, or of its place if it has no image.
     hash: [u8; 16],
     has_image: bool,
     /// Of the records of one image, the first with the best boxes is the one to keep.
@@ -43,7 +44,7 @@ struct RecordHashes {
     annotations: u32,
     other_features: u16,
     id_text: Option<std::num::NonZeroU64>,
-    /// NaN where the id is no number. An `Option` would add eight bytes to every record.
+    /// NaN if the id is not a number. An `Option` would add eight bytes to every record.
     id_number: f64,
 }
 
@@ -104,10 +105,11 @@ fn add_pair(
 pub struct Fingerprints {
     store: FingerprintStore,
     offered: u64,
-    /// Records without an image, by the hash of all that they hold.
+    /// Records without an image, keyed by the hash of their whole content.
     whole: FingerprintStore,
     whole_offered: u64,
-    /// Records whose name tells a source. Most splits have none, and are spared the search.
+    /// The number of records whose name identifies a source image. Most splits have none, and skip
+    /// the search.
     exported: u64,
     appearances: appearances::Appearances,
     contents: compare::Contents,
@@ -115,14 +117,14 @@ pub struct Fingerprints {
 
 merge_fields!(Fingerprints: store, offered, whole, whole_offered, exported, appearances, contents);
 
-/// Each tally holds the records that repeat an earlier or a sounder one.
+/// Each tally holds the records that repeat an earlier record, or one with better boxes.
 #[derive(Default, Serialize)]
 pub struct Repeats {
     images: Tally,
     /// Repeated images whose boxes, classes or other features differ from the first one's.
     images_annotated_otherwise: u64,
     ids: Tally,
-    /// Repeated ids whose record is no mere copy of the first one.
+    /// Repeated ids whose record is not simply a copy of the first one.
     ids_of_other_records: u64,
     /// Ids that differ as text, and are equal as 32-bit floats.
     ids_as_floats: Tally,
@@ -189,7 +191,7 @@ impl Fingerprints {
         hashes.image()
     }
 
-    /// For a record that has no image to be known by.
+    /// Adds a record that has no image to identify it.
     pub fn add_whole(&mut self, place: Place, hash: u128) {
         self.whole_offered += 1;
         let hashes = RecordHashes { hash: hash.to_be_bytes(), ..RecordHashes::default() };
@@ -226,7 +228,8 @@ impl Fingerprints {
         );
         let (images, with_several_ids): (Vec<_>, Vec<_>) = images.into_iter().unzip();
         let with_several_ids: HashSet<_> = with_several_ids.into_iter().flatten().collect();
-        // An id stays with an image that has no other, so that dropping the rest loses the least.
+        // An image that has no other id keeps this one, so that dropping the other records loses
+        // the fewest images.
         let has_other_id = |hashes: &RecordHashes| with_several_ids.contains(&hashes.hash);
         let ids = self.store.fold_repeats(
             threads,
@@ -321,9 +324,10 @@ impl Fingerprints {
         copies
     }
 
-    /// The records whose image also occurs in `other`. Those without one must occur there whole.
+    /// The records whose image also occurs in `other`. A record without an image must occur there
+    /// with exactly the same content.
     pub fn shared_with(&self, other: &Self, keep: Keep) -> Tally {
-        // Evaluation, which is asked about here, is the smaller side by far.
+        // `self` is usually the evaluation split, which is much smaller.
         let mut twins: HashMap<_, Option<Fingerprint>> =
             self.identities().map(|(hash, _)| (hash, None)).collect();
         for (hash, theirs) in other.identities() {
@@ -371,8 +375,8 @@ fn with_keeper<'a>(
     others.map(move |&fingerprint| (fingerprint, group[keeper]))
 }
 
-/// A large image is told by its length, its end and its 64-bit CRC, which is several times as
-/// quick as hashing it all.
+/// Identifies a large image by its length, its last bytes and its 64-bit CRC, which is several
+/// times faster than hashing all of it.
 fn hash_image(image: &[u8]) -> u128 {
     match image.last_chunk::<HASHED_BYTES>() {
         Some(end) => {
@@ -383,7 +387,8 @@ fn hash_image(image: &[u8]) -> u128 {
     }
 }
 
-/// Covers what else a dropped copy would take along, such as a label or a second image.
+/// Hashes the other features that would be lost with a dropped copy, such as a label or a second
+/// image.
 fn hash_other_features(record: &Record) -> u16 {
     let hashes = record.view.other_features().map(|feature| {
         let end = &feature[feature.len().saturating_sub(HASHED_FEATURE_BYTES)..];

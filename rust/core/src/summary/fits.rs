@@ -1,4 +1,4 @@
-//! How well each reading fits a sample of boxes. Which one is right is for the caller to judge.
+//! How well each box format fits a sample of boxes. The caller decides which format is right.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +11,7 @@ use crate::layout::{BoxFormat, Corners, OVERSHOOT, Unit};
 /// Rounding to whole pixels or to a few digits leaves a box this far outside.
 const INSIDE: std::ops::RangeInclusive<f32> = -0.002..=1.002;
 const NEAR_THE_EDGE: f32 = 0.9;
-/// More than rounding, or a pixel that was counted from 1, explains.
+/// An overshoot that is too large to come from rounding, or from counting pixels from 1.
 const CLEAR_OVERSHOOT: f32 = 0.02;
 const MASK_OVERLAP: f32 = 0.6;
 const KEYPOINT_MARGIN: f32 = 0.02;
@@ -19,13 +19,13 @@ const KEYPOINT_MARGIN: f32 = 0.02;
 /// Pairs are for x and y. Counts are of boxes.
 #[derive(Default, Serialize)]
 pub struct Fit {
-    /// In order, with area, and in the image.
+    /// Boxes that have ordered corners and an area, and lie inside the image.
     inside: u64,
     /// The same, with some overshoot allowed.
     nearly: u64,
-    /// Inside under this reading, and neither sound nor empty as stored.
+    /// Boxes that are inside the image in this format, but neither valid nor empty as stored.
     rescued: u64,
-    /// How far the maxima reach, and how far the minima. One box in a hundred may go further.
+    /// The highest maxima and the highest minima, ignoring the top 1% of boxes.
     reach: [f32; 2],
     reach_of_minima: [f32; 2],
     near_the_edge: [u64; 2],
@@ -35,7 +35,7 @@ pub struct Fit {
     overshooting: [u64; 2],
     /// Those that agree with their mask or keypoints.
     confirmed: u64,
-    /// Equal for readings that make the same boxes of the sample.
+    /// Equal for formats that convert the sample to the same boxes.
     digest: u64,
 }
 
@@ -88,7 +88,7 @@ impl BoxSample {
     }
 }
 
-/// Fractions would fit any larger unit, as specks in the image's corner.
+/// Normalised coordinates would fit any larger unit, as tiny boxes in the image's corner.
 fn read(reading: BoxFormat, sampled: &Sampled) -> Option<Corners> {
     let larger = matches!(reading.unit, Unit::Pixels | Unit::Percent | Unit::Permille);
     let speck = larger && Corners(sampled.stored()).is_within(0.0..=1.0);

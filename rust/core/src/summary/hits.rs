@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::merge::{Merge, Merging};
 
-/// Each hit is its distance from the one before, so their order is that in which they were added.
-/// In JSON: a hexadecimal string, which only `from_hex` has a use for.
+/// Each hit is stored as its distance from the previous one, in the order in which they were added.
+/// In JSON it is a hexadecimal string, which only `from_hex` reads.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Hits {

@@ -15,7 +15,7 @@ pub struct Masks {
     /// Records whose floats do not divide into masks.
     shapeless_records: u64,
     stored_bytes: u64,
-    /// The rest covers the masks that could be measured.
+    /// The remaining fields cover the masks that could be measured.
     pixels: u64,
     foreground: u64,
     areas: Bins,

@@ -66,12 +66,13 @@ use tfrecord::frame::Frame;
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub layouts: Vec<Layout>,
-    /// The same layouts with another box format, each from a file on. Files ascend.
+    /// The same layouts with another box format, each starting at a file. The files are in
+    /// ascending order.
     pub later_layouts: Vec<(u32, Vec<Layout>)>,
     /// With a number for each file, the report also has the statistics of each number's files.
     pub split_of_file: Vec<usize>,
     pub statistics: bool,
-    /// Oddities and fingerprints, which rules are judged from.
+    /// Collect observations and fingerprints, which are the input of the rules.
     pub observations: bool,
     /// Decode every image, as part of the observations.
     pub decode: bool,
@@ -118,7 +119,7 @@ pub struct Report {
     /// One for each geometry.
     coverage: Vec<Coverage>,
     schema: Option<Schema>,
-    /// Only a finished scan has these, so they never travel between machines.
+    /// Only a finished scan has these, so they are never sent between machines.
     #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
     splits: Vec<Box<serde_json::value::RawValue>>,
 }

@@ -29,20 +29,20 @@ const OF_THE_IMAGE: [&str; 3] = ["image/class/", "image/shape", "image/caption"]
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum SkipReason {
-    /// There is no telling which of this list's entries go with which box.
+    /// It is not known which of this list's entries belong to which box.
     List(Text),
     Steps,
     SeveralImages,
-    /// Its boxes are incomplete, or stored as pixels or extents by design.
+    /// Its boxes are incomplete, or the layout stores them in pixels or as width and height.
     FixedBoxes,
     NoSize,
     /// Records of one image that disagree about it, or have different lists for their objects.
     Disagreement(Text),
     /// Records of one image that describe one object differently.
     Redrawn,
-    /// All of its boxes are faulty, and without them it would pass for background.
+    /// All of its boxes are invalid, and without them it would look like a background image.
     LastBoxes,
-    /// It states another size than its image has, which may be why its boxes overshoot.
+    /// Its stored size differs from the image's real size, which may be why its boxes overshoot.
     StaleSize,
 }
 
@@ -160,8 +160,9 @@ fn folder_and_name(key: &[u8]) -> (&[u8], &[u8]) {
     key.split_at(key.iter().rposition(|&byte| byte == b'/').map_or(0, |at| at + 1))
 }
 
-/// How a list that no trainer reads is shared out: by a list of counts beside it, or one each.
-/// A length that merely divides by the number of boxes proves nothing: polygons can have it.
+/// Divides a list that no trainer reads among the objects: by a related list of counts, or one
+/// entry each. A length that is only a multiple of the number of boxes is not enough, because
+/// polygons can have such a length by chance.
 fn shares(
     key: &[u8],
     count: usize,
@@ -185,7 +186,7 @@ fn shares(
             .is_multiple_of(total)
             .then(|| counts.iter().map(|length| length * (count / total)).collect())
     });
-    // DensePose's points always go by their counts.
+    // DensePose's points are always divided by their counts.
     let of_points = has_word(key, &["densepose"]) && !has_word(key, &COUNTING);
     let mut ways = ragged.chain((count == boxes && !of_points).then(|| vec![1; boxes]));
     let first = ways.next()?;

@@ -1,4 +1,4 @@
-//! All that the core can note about a record. Whether it matters is for the caller to judge.
+//! Everything that the core can observe about a record. The caller decides whether it matters.
 
 use std::collections::BTreeMap;
 
@@ -143,12 +143,12 @@ pub enum Detail {
     Area {
         area: Float,
     },
-    /// `start` is empty unless the bytes are no image.
+    /// `start` is empty unless the bytes are not an image.
     Image {
         length: u64,
         start: Text,
     },
-    /// Bytes of a JPEG that libjpeg passes over, and the marker after them.
+    /// Bytes of a JPEG that libjpeg skips, and the marker after them.
     Stray {
         bytes: u32,
         marker: u8,

@@ -114,12 +114,13 @@ impl<'a> Record<'a> {
         self.view.layout().is_some_and(|resolved| resolved.layout.pixels)
     }
 
-    /// Whether the boxes are in pixels, although the layout has fractions.
+    /// Whether the boxes are in pixels, although the layout expects normalised coordinates.
     pub fn looks_like_pixels(&self) -> bool {
         !self.in_pixels() && looks_like_pixels(self.boxes) && !self.has_only_bad_fractions()
     }
 
-    /// Whether each box is likelier to be fractions with bad maxima than pixels at the origin.
+    /// Whether each box is more likely normalised with a wrong maximum than in pixels at the
+    /// origin.
     fn has_only_bad_fractions(&self) -> bool {
         let Some(size) = self.size else { return false };
         self.boxes.iter().filter(|corners| corners.is_usable()).all(|c| c.is_bad_fraction(size))
@@ -150,7 +151,7 @@ impl<'a> Record<'a> {
         (!self.stored_size.filter(other).is_some_and(fit)).then_some(size)
     }
 
-    /// A box as a fraction of the image, if that can be known.
+    /// A box in normalised coordinates, if they can be determined.
     #[inline]
     pub fn relative_box(&self, index: usize) -> Option<Corners> {
         let corners = *self.boxes.get(index)?;
@@ -178,7 +179,7 @@ impl<'a> Record<'a> {
         Some(self.masks.get(index)?.as_ref().ok()?.foreground)
     }
 
-    /// Whether boxes may be repaired: they are whole, and stored as corners from 0 to 1.
+    /// Whether boxes may be repaired: they are complete, and stored as corners from 0 to 1.
     pub fn boxes_can_change(&self) -> bool {
         let as_corners = self
             .view

@@ -22,7 +22,7 @@ use tfrecord::example::{
 };
 
 const SAMPLE_VALUES: usize = 5;
-/// Up to this many keys, it pays to look at each of them for every record.
+/// Up to this many keys, it is faster to look at each of them for every record.
 const FEW_KEYS: usize = 256;
 /// Counters of small integers that all keys share. They only save time.
 const COUNTERS: usize = 1 << 21;

@@ -16,13 +16,13 @@ use crate::image::mask::{PixelCounts, Unmeasured, count_values};
 use crate::layout::Role;
 use crate::limits;
 
-/// The value that DeepLab and Model Garden leave out of the loss unless told another.
+/// The value that DeepLab and Model Garden exclude from the loss by default.
 const IGNORED: u32 = 255;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Segmentation {
     masks: u64,
-    /// The rest covers the masks that could be decoded.
+    /// The remaining fields cover the masks that could be decoded.
     measured: u64,
     pixels: u64,
     sizes: Sizes,

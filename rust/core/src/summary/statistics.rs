@@ -34,7 +34,7 @@ pub struct Statistics {
     largest: Lowest<(Reverse<u64>, Example), LARGEST_KEPT>,
     /// Images picked by a hash of their location: spread evenly, and the same in every scan.
     samples: Lowest<(u64, Example), SAMPLES_KEPT>,
-    /// Stand-ins for samples that lie too deep in a compressed file.
+    /// Replacements for samples that are too far into a compressed file.
     first_images: Lowest<Example, SAMPLES_KEPT>,
     /// Records for each layout, in the order of the settings.
     layouts: Bins,
@@ -48,7 +48,7 @@ pub struct Statistics {
     pub(super) keys: Schema,
     boxes: Boxes,
     classes: Classes,
-    /// Only rules ask, so it is empty in a scan without observations.
+    /// Only rules use this, so it is empty in a scan without observations.
     crowding: Crowding,
     image_classes: Classes,
     images: Images,
@@ -101,7 +101,7 @@ impl Statistics {
     #[inline]
     fn add_image(&mut self, record: &Record, settings: &Settings) {
         self.boxes.add(record, settings.keep());
-        // Only rules ask where a class occurs, and thousands of classes make that costly to keep.
+        // Only rules need to know where a class occurs, which is costly with thousands of classes.
         let keep = if settings.observations { settings.keep() } else { Keep::NOTHING };
         self.images.add(record);
         self.masks.add(record);

@@ -11,7 +11,7 @@ use super::place::{Example, Place};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Keep {
     pub examples: usize,
-    /// Where every record is.
+    /// Keep the place of every record.
     pub hits: bool,
 }
 

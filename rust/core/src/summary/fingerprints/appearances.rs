@@ -11,8 +11,8 @@ use crate::summary::merge::{Merge, Merging};
 use crate::summary::place::{Place, Text};
 use crate::summary::record::Record;
 
-/// What an appearance takes besides its boxes and its name. It is the same on every machine
-/// of a cluster.
+/// The memory that an appearance uses besides its boxes and its name. It is the same on every
+/// machine of a cluster.
 const FIXED_BYTES: usize = 128;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -37,7 +37,7 @@ impl Appearance {
 pub struct Appearances<const LIMIT: usize = { limits::APPEARANCE_BYTES }> {
     kept: BinaryHeap<Appearance>,
     bytes: usize,
-    /// The lowest image that was turned away.
+    /// The lowest image hash that was rejected.
     cut: Option<[u8; 16]>,
     /// Images that gave no thumbnail.
     pub unseen: u64,

@@ -62,7 +62,7 @@ impl<const LIMIT: usize> Contents<LIMIT> {
         items
     }
 
-    /// The lowest identity of which records may have been turned away.
+    /// The lowest identity for which records may have been rejected.
     fn cut(&self, sorted: &[Item]) -> Option<u128> {
         sorted.get(LIMIT - 1).filter(|_| self.offered > LIMIT as u64).map(|item| item.identity)
     }

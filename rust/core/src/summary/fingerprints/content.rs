@@ -1,4 +1,4 @@
-//! What a record shows and what it says of it, as hashes that ignore how it was written down.
+//! Hashes of a record's image and annotations that do not depend on how they were serialised.
 
 use serde::{Deserialize, Serialize};
 use twox_hash::{XxHash3_64, XxHash3_128};
@@ -11,7 +11,7 @@ use crate::summary::place::{Place, Text};
 use crate::summary::record::Record;
 use tfrecord::example::{List, for_each_feature_list};
 
-/// The parts of the annotations that are told apart.
+/// The parts of the annotations that are compared separately.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Aspect {
@@ -38,7 +38,7 @@ impl Aspect {
     ];
 }
 
-/// A list of these that holds only 0 says what its absence says.
+/// For these keys, a list of only zeros means the same as no list.
 const FLAGS: [&[u8]; 7] = [
     b"/is_crowd",
     b"/iscrowd",
@@ -54,7 +54,8 @@ pub type Hashes = [u64; Aspect::ALL.len()];
 #[derive(Serialize, Deserialize)]
 struct Object {
     corners: [Coordinate; 4],
-    /// The hash of its share of the lists, for each aspect from `ClassIds` to `ObjectLists`.
+    /// The hash of the object's part of the lists, for each aspect from `ClassIds` to
+    /// `ObjectLists`.
     lists: [u32; Aspect::ObjectLists as usize],
 }
 
@@ -126,7 +127,7 @@ impl Content {
         }
     }
 
-    /// An object is known by its box, so where boxes differ its other lists cannot be compared.
+    /// An object is identified by its box, so its other lists cannot be compared if boxes differ.
     pub fn differences(&self, other: &Self) -> Vec<Aspect> {
         if self.annotations == other.annotations {
             return Vec::new();
@@ -265,7 +266,7 @@ fn hash_annotations(
             count / boxes.len()
         };
         shares.clear();
-        // The share of a value that says nothing new is 0, as if the list were absent.
+        // A value that adds no information contributes 0, as if the list were absent.
         match list {
             List::Malformed => shares.push(XxHash3_64::oneshot_with_seed(seed, entry.value)),
             _ if count == 0 => return,
@@ -313,13 +314,13 @@ fn hash_annotations(
             add(Aspect::OtherFeatures, steps.fold(XxHash3_64::oneshot(key), mix));
         });
     }
-    // A stored size says something only where it is not the image's own.
+    // A stored size matters only if it differs from the image's real size.
     let own = record.image.and_then(|(_, header)| header.size);
     let own = own.map(|(width, height)| (i64::from(width), i64::from(height)));
     if let Some((width, height)) = record.view.stored_size().filter(|&size| Some(size) != own) {
         add(Aspect::OtherFeatures, mix(mix(0, width as u64), height as u64));
     }
-    // Coordinates that make no whole box can only be compared exactly.
+    // Coordinates that do not form a complete box can only be compared exactly.
     (hashes, if boxes.len() == record.count { objects } else { Box::default() })
 }
 

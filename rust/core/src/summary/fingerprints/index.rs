@@ -1,8 +1,8 @@
-//! Finds each appearance's twin without trying all pairs.
+//! Finds each appearance's match without trying all pairs.
 //!
 //! Each table sorts the images by some bits of the coarse hash, and then by their boxes, in a way
-//! that turning does not change. Copies are neighbours in most tables, even among the frames of a
-//! fixed camera, and only neighbours are compared.
+//! that rotating and mirroring do not change. Copies are neighbours in most tables, even among the
+//! frames of a fixed camera, and only neighbours are compared.
 
 use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
@@ -25,7 +25,7 @@ const RANK_BITS: u32 = 19;
 const _: () = assert!(2 * STEPS as u32 * PARTS * (TABLES + 1) < 1 << RANK_BITS);
 const _: () = assert!(crate::limits::BOXES_PER_APPEARANCE < 1 << (32 - RANK_BITS));
 
-/// Added to the number of a twin that has only the scene in common, so that any copy beats it.
+/// Added to the number of a match that has only the scene in common, so that any copy wins.
 const SCENE: u32 = 1 << 31;
 const NO_TWIN: u32 = u32::MAX;
 
@@ -39,7 +39,7 @@ pub struct Found<'a> {
     pub crowded: bool,
 }
 
-/// What rules out most pairs, kept close together. Turning changes only the hash.
+/// The fields that rule out most pairs, kept close together. Rotation changes only the hash.
 #[derive(Clone, Copy)]
 struct Point {
     coarse: CoarseHash,
@@ -68,7 +68,7 @@ impl Point {
         }
     }
 
-    /// Without boxes, nothing tells a copy from another frame of the same camera.
+    /// Without boxes, a copy cannot be distinguished from another frame of the same camera.
     fn may_share_boxes(&self, other: &Self) -> bool {
         let apart = self.size.abs_diff(other.size).max(self.spread.abs_diff(other.spread));
         (self.boxes > 0)

@@ -9,7 +9,7 @@ use crate::limits;
 use crate::summary::record::Record;
 use tfrecord::example::{Entry, KeyCache, for_each_entry, same_text};
 
-/// These follow from the image, or only name it.
+/// These keys are derived from the image, or only name it.
 const NO_ANNOTATIONS: [&[u8]; 5] = [
     crate::image::STORED_FRAME_KEY.as_bytes(),
     b"image/key/sha256",
@@ -112,7 +112,7 @@ fn meaning_of(
     situation: Situation,
 ) -> Option<(Aspect, u64)> {
     let key_hash = XxHash3_64::oneshot(key);
-    // Where there is no image, no key follows from one, so every key counts.
+    // Without an image, no key is derived from one, so every key counts.
     let is_plain = !situation.has_image && !situation.has_boxes;
     aspect_of(key, key_hash, layout, situation)
         .or(is_plain.then_some((Aspect::OtherFeatures, key_hash)))
@@ -152,7 +152,7 @@ fn aspect_of(
         Role::KeypointX | Role::KeypointY => Aspect::Keypoints,
         Role::Area => Aspect::ObjectLists,
         Role::ImageLabel | Role::ImageText => Aspect::ImageClasses,
-        // Coordinates that make no whole box are in no other hash.
+        // Coordinates that do not form a complete box are in no other hash.
         _ if role <= Role::Bbox && situation.has_incomplete_boxes => Aspect::Boxes,
         _ if role <= Role::Bbox => return None,
         // Pixels may be stored as numbers, and are then not the record's identity.

@@ -1,4 +1,4 @@
-//! What an image and its boxes look like, in a form that outlasts recompressing and resizing.
+//! What an image and its boxes look like, in a form that survives recompressing and resizing.
 
 use std::array::from_fn;
 use std::f64::consts::PI;
@@ -35,7 +35,7 @@ static COSINES: LazyLock<[[f32; TERMS]; SIDE]> = LazyLock::new(|| {
     })
 });
 
-/// One of the eight ways to mirror and rotate. The axes are exchanged first.
+/// One of the eight ways to mirror and rotate. The axes are swapped first.
 #[derive(Clone, Copy)]
 pub struct Symmetry {
     exchange: bool,
@@ -57,7 +57,7 @@ impl Symmetry {
     }
 }
 
-/// The signs of the lowest 8 by 8 terms, a byte for each row: as they are, and with axes exchanged.
+/// The signs of the lowest 8 by 8 terms, a byte for each row: as they are, and with axes swapped.
 #[derive(Clone, Copy)]
 pub struct CoarseHash([u64; 2]);
 
@@ -123,7 +123,7 @@ fn bits(is_set: impl Fn(usize) -> bool) -> u16 {
     (0..TERMS).fold(0, |bits, at| bits | u16::from(is_set(at)) << at)
 }
 
-/// A box, roughly.
+/// A box with rounded coordinates.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct RoundedBox {
     pub class: u16,
@@ -175,7 +175,7 @@ impl RoundedBoxes {
         Self(boxes)
     }
 
-    /// Whether each box has its like on the other side.
+    /// Whether each box has a similar box in `other`.
     pub fn are_near(&self, symmetry: Symmetry, other: &Self) -> bool {
         let transformed = self.0.iter().map(|rounded| rounded.transformed(symmetry));
         if !transformed.clone().all(|rounded| rounded.is_among(&other.0)) {

@@ -11,7 +11,7 @@ use crate::{limits, parallel};
 const BATCH: usize = 1 << 15;
 /// The search sorts keys into so many buckets, which are then independent.
 const BUCKETS: usize = 64;
-/// Bits for each key of a bucket in the sieve that spares most keys the sort.
+/// Bits for each key of a bucket in the sieve, which lets most keys skip the sort.
 const SIEVE_BITS: usize = 32;
 
 #[derive(Serialize, Deserialize)]
@@ -102,7 +102,7 @@ impl<const LIMIT: usize> FingerprintStore<LIMIT> {
     }
 
     /// Folds the groups of two or more that share a key, with one result for each bucket. A group
-    /// starts with its soundest record. `spread` takes a key to well-mixed bits.
+    /// starts with the record that has the best boxes. `spread` maps a key to well-mixed bits.
     pub fn fold_repeats<K: Ord, T: Default + Send>(
         &self,
         threads: usize,

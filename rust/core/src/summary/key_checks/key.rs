@@ -12,7 +12,7 @@ use crate::summary::place::Example;
 use crate::summary::tally::Tally;
 use tfrecord::example::{Floats, Kind, List};
 
-/// How a reader can come by a number of values.
+/// The ways in which a parser can arrive at a number of values.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Reading {
@@ -38,8 +38,8 @@ pub struct Key {
     nan: Tally,
     infinite: Tally,
     pictures: Pictures,
-    /// For the numbers that the settings seek: the reading, its channels or bytes for each value,
-    /// and the number.
+    /// Keyed by the interpretation, its channels or bytes for each value, and the number of values.
+    /// Only the numbers that the settings ask for are kept.
     sought: Variants<(Reading, u64, u64)>,
     #[serde(skip)]
     pub last_visit: u64,

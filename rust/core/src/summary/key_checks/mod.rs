@@ -44,7 +44,7 @@ pub struct KeyChecks {
     decoder: Decoder,
 }
 
-/// One record on its way through the keys.
+/// The state of one record while its keys are visited.
 struct Visit<'a> {
     record: &'a Record<'a>,
     context: &'a Context,
@@ -57,7 +57,7 @@ struct Visit<'a> {
 }
 
 impl KeyChecks {
-    /// Returns a hash of all that the record holds, unless it is empty or has box keys.
+    /// Returns a hash of the record's whole content, unless it is empty or has box keys.
     #[inline]
     pub fn add(&mut self, record: &Record, context: &Context) -> Option<u128> {
         let (view, settings) = (&record.view, &context.settings);

@@ -20,7 +20,7 @@ pub struct Pictures {
     garbled: Tally,
     undecoded: u64,
     empty: Tally,
-    /// Values that are no image, which is a fault only among images.
+    /// Values that are not images, which is an error only if the other values are images.
     other: Tally,
 }
 
@@ -73,7 +73,7 @@ fn is_image(bytes: &[u8], header: Header) -> bool {
     header.format.is_image() && (header.format != Format::Bmp || bytes.get(16..18) == Some(&[0, 0]))
 }
 
-/// The reader is unknown, so a sound image is no fault even if TensorFlow does not take its format.
+/// The reader is unknown, so a valid image is accepted even if TensorFlow cannot read its format.
 fn verdict(bytes: &[u8], header: Header, visit: &mut Visit) -> Decoding {
     let has_decoder = !matches!(header.format, Format::Tiff | Format::Heif | Format::Jp2);
     match integrity(bytes, header) {

@@ -50,7 +50,7 @@ impl<V: Ord> Merge for Variants<V> {
     }
 }
 
-/// The lowest distinct hashes. How low they are tells about how many values there are.
+/// The lowest distinct hashes. Their size gives an estimate of the number of distinct values.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct LowestHashes(Vec<u64>);

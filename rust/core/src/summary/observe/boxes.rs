@@ -41,7 +41,7 @@ fn observe_corners(observer: &mut Observer) {
             }
         };
         match fault(stored) {
-            // Ordering its corners cures that fault, and leaves any other.
+            // Ordering its corners fixes that problem, and leaves any other.
             Some(InvertedBox) => note(InvertedBox),
             Some(fault) => {
                 note(fault);
@@ -88,7 +88,7 @@ fn range_fault(corners: Corners) -> Observation {
     }
 }
 
-/// Notes a record whose stored areas are all fractions although a box is plainly larger.
+/// Notes a record whose stored areas are all at most 1 although a box is clearly larger.
 fn observe_areas(observer: &mut Observer) {
     let record = observer.record;
     let (areas, Some((width, height))) = (record.view.list(Role::Area).floats(), record.size)

@@ -11,7 +11,7 @@ use crate::summary::observation::Observation::*;
 use crate::summary::place::Text;
 use tfrecord::example::{List, for_each_entry};
 
-/// Long side over short side, from which on the ratio is noted.
+/// The ratio of the long side to the short side is noted if it is at least this large.
 const THIN_FROM: u32 = 8;
 const THIN_CAP: u32 = 4096;
 const QUOTED_BYTES: usize = 16;
@@ -45,7 +45,7 @@ pub fn observe(observer: &mut Observer, context: &Context, decoder: &mut Decoder
         }
         Integrity::Whole => {
             let mut decoding = Decoding::Clean;
-            // The other formats stop the trainers whether or not they are sound.
+            // The other formats stop the trainers whether or not the image is valid.
             if context.settings.decode
                 && !matches!(format, Format::Tiff | Format::Heif | Format::Jp2)
             {

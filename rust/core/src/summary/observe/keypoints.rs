@@ -1,4 +1,4 @@
-//! Whether each box holds its keypoints as they are stored, or only with x and y exchanged.
+//! Whether each box contains its keypoints as they are stored, or only with x and y swapped.
 
 use super::Observer;
 use crate::layout::{Corners, Role};
@@ -32,12 +32,12 @@ pub fn observe(observer: &mut Observer) {
     }
 }
 
-/// How many of a box's keypoints lie outside it, under each reading.
+/// How many of a box's keypoints lie outside it, for each order of x and y.
 #[derive(Default)]
 struct Fit {
     labelled: usize,
     as_stored: usize,
-    /// With x and y exchanged after dividing by the image's size, and before.
+    /// With x and y swapped after dividing by the image's size, and before.
     swapped: [usize; 2],
     outlier: Option<[f32; 2]>,
 }

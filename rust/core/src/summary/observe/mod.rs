@@ -1,4 +1,5 @@
-//! Oddities in records: how often each occurs, and where first. Whether one matters is not asked.
+//! Unusual things in records: how often each occurs, and where first. The caller decides whether
+//! they matter.
 
 mod boxes;
 mod images;
@@ -25,7 +26,7 @@ use shapes::Shapes;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Observations {
     notes: Notes,
-    /// Those faults of boxes that lie in records which cannot be repaired.
+    /// The box errors in records that cannot be repaired.
     beyond_repair: Notes,
     shapes: Shapes,
     #[serde(skip)]

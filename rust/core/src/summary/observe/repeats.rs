@@ -15,7 +15,7 @@ type Identity = (u128, u64, usize);
 /// Up to this many boxes, comparing all pairs is quicker than sorting.
 const FEW: usize = 24;
 
-/// Nearly every record has no repeat, which one word for each box shows.
+/// Nearly every record has no duplicate box, and comparing one hash for each box shows that.
 pub fn observe(observer: &mut Observer, hashes: &mut Vec<u64>) {
     hashes.clear();
     hashes.extend(observer.record.boxes.iter().map(|&corners| box_sample::hash(corners)));

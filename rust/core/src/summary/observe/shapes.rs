@@ -25,7 +25,7 @@ enum Length {
     /// This many for each box.
     Each(u32),
     Fewer,
-    /// More than the boxes, and no multiple.
+    /// More values than boxes, and not a multiple of their number.
     More,
     /// Floats that do not divide into masks.
     Shapeless,

@@ -1,4 +1,5 @@
-//! Valid boxes that teach nothing: crowds, those without weight, and those that are the image.
+//! Valid boxes that a model learns nothing from: crowds, boxes with zero weight, and boxes that
+//! cover the whole image.
 
 use super::Observer;
 use crate::layout::{Corners, OVERSHOOT};

@@ -58,7 +58,7 @@ impl<V> Distinct<V> {
         }
     }
 
-    /// Leaves the one state that these values have under this limit.
+    /// Reduces the state to the only one that these values can have under this limit.
     pub fn trim(&mut self, limit: usize) {
         if self.counts.len() + self.lowest.len() > limit {
             let counted = std::mem::take(&mut self.counts).into_keys();

@@ -7,7 +7,7 @@ use crate::summary::merge::merge_fields;
 use crate::summary::{Merge, Merging};
 
 const PLACE_BITS: usize = 32;
-/// The place that counts ones. Below it is room for the last bit of the least float's square.
+/// The index of the units digit. Below it is room for the last bit of the smallest float's square.
 const UNITS: usize = 11;
 
 /// Of the finite values.
@@ -53,7 +53,8 @@ impl ExactSum {
         }
     }
 
-    /// The same number with every carry made, which one sum has however it was added up.
+    /// The same number with every carry applied. This form does not depend on the order of the
+    /// terms.
     fn carried(&self) -> Vec<(i64, i128)> {
         let (mut terms, mut carry) = (Vec::new(), 0);
         for place in 0..=self.0.len() {
