@@ -1,4 +1,4 @@
-"""Rules about edited copies. Images with the same bytes belong to the rules of `dataset`."""
+"""Rules about edited copies of images. `splits` has the rules for identical images."""
 
 from __future__ import annotations
 
@@ -11,10 +11,12 @@ from fastscan._check.rule import each_split, rule
 from fastscan._check.rules.dataset.splits import NO_EVALUATION, is_union
 from fastscan._check.violation import (
     COUNT,
+    HAVE,
     Severity,
     Unchecked,
     Verdicts,
     Violation,
+    by_count,
     example,
     twin_detail,
 )
@@ -22,7 +24,7 @@ from fastscan._results.check import Example
 from fastscan._scan.tally import Near, Occurrence, Tally, occurrence_of_twin
 from fastscan._words import counted, printable, shortened
 
-_UNDECODED = "pictures were not compared; remove --no-decode"
+_UNDECODED = "images were not compared by appearance; remove --no-decode"
 _NAME_CHARS = 40
 _DROP = ("--drop", "near-leakage")
 
@@ -30,14 +32,16 @@ _DROP = ("--drop", "near-leakage")
 @rule(
     "near-leakage",
     group=Group.COPIES,
-    finds="Evaluation records with an edited copy in training: the same picture and the same "
-    "boxes, perhaps recompressed, resized, brightened, mirrored or turned. Also, even with "
-    "`--no-decode`, those that Roboflow's file names trace to a source image of training.",
-    why="The model is scored on what it has seen, so the scores are too good. It comes of "
-    "augmenting before splitting, or of joining datasets that share images.",
-    fix="Split first, and augment only the training split. `fastscan fix --drop near-leakage` "
-    "leaves the leaked records out of the evaluation split. It takes the edited copies, "
-    "and with `--no-decode` the records whose names match.",
+    finds="An evaluation image has an edited copy in the training split. The copy shows the same "
+    "picture with the same boxes, but may be recompressed, resized, brightened, mirrored or "
+    "rotated. The rule also reports evaluation records whose Roboflow file name shows the same "
+    "source image as a training record. The check of names also works with `--no-decode`.",
+    why="The model is evaluated on images that it saw in training, so the scores are too good. "
+    "This happens when you augment the data before you split it, or combine datasets that share "
+    "images.",
+    fix="Split the data first, and then augment only the training split. `fastscan fix --drop "
+    "near-leakage` removes the leaked records from the evaluation split. By default it removes "
+    "the edited copies. With `--no-decode` it removes the records whose names match.",
     symptoms=["scores are too good"],
     needs=[needs.EVAL],
     decodes=True,
@@ -46,26 +50,27 @@ def near_leakage(context: Context) -> Verdicts:
     if not context.of_role("eval"):
         yield Unchecked(NO_EVALUATION)
     for train, split in _pairs(context):
-        near, where = split.near(train), f"{COUNT} of the {printable(split.label)} split"
+        near, where = split.near(train), f"{COUNT} in the {printable(split.label)} split"
         theirs = f"the {printable(train.label)} split"
         yield from _gaps(near, context)
         yield from _paired(
             near.copies,
             train,
-            f"An edited copy of an image from {theirs}, with the same boxes, in {where}, so "
-            "scores will be too good.",
-            "Split first, and augment only the training split.",
+            f"{where} {HAVE} an edited copy of an image from {theirs}, with the same boxes. "
+            "Evaluation scores will be too good.",
+            "Split the data first, and then augment only the training split.",
             "warning",
             _DROP,
         )
         by_name = _paired(
             near.names,
             train,
-            f"The Roboflow name of a source image from {theirs} in {where}, so scores may be too "
-            "good. Only the names match.",
-            "Unrelated images can share a name, so look at the pairs. If they are copies, split "
-            "first, and augment only the training split. `fastscan fix` with `--no-decode --drop "
-            "near-leakage` goes by these names.",
+            f"{where} {HAVE} the same Roboflow source image name as a record in {theirs}, so "
+            "evaluation scores may be too good. Only the names match.",
+            "Unrelated images can have the same name, so look at the pairs. If they are copies, "
+            "split the data first, and then augment only the training split. To remove the "
+            "records whose names match, run `fastscan fix` with `--no-decode --drop "
+            "near-leakage`.",
             "warning",
         )
         # With --no-decode there are only names, so a --drop of this rule can mean nothing else.
@@ -76,10 +81,11 @@ def near_leakage(context: Context) -> Verdicts:
 @rule(
     "near-duplicate",
     group=Group.COPIES,
-    finds="Records that are an edited copy of an earlier one in the split, with the same boxes.",
-    why="Such an image weighs more, and leaks if the split is ever divided at random. Augmented "
-    "copies are often meant, so this is only a note.",
-    fix="None, if they are meant. `fastscan fix --drop near-duplicate` keeps the first.",
+    finds="An image is an edited copy of an earlier image in the same split, with the same boxes.",
+    why="The image has more weight in training, and it can leak into evaluation if you later "
+    "divide the split at random. Augmented copies are often intentional, so this is only a note.",
+    fix="You do not need to do anything if the copies are intentional. Otherwise, run `fastscan "
+    "fix --drop near-duplicate`, which keeps only the first copy.",
     decodes=True,
     requires=needs.DECODED_IMAGES,
 )
@@ -94,9 +100,10 @@ def near_duplicate(split: ScannedSplit) -> Verdicts:
     yield from _paired(
         near.copies,
         split,
-        f"An edited copy of an earlier image, with the same boxes, in {COUNT} of the "
-        f"{printable(split.label)} split.",
-        "None, if the copies are meant. Keep them together if you divide this split.",
+        f"{COUNT} in the {printable(split.label)} split {HAVE} an edited copy of an earlier "
+        "image, with the same boxes.",
+        "You do not need to do anything if the copies are intentional. If you divide this split, "
+        "keep all copies of an image in the same part.",
         "note",
     )
 
@@ -104,10 +111,10 @@ def near_duplicate(split: ScannedSplit) -> Verdicts:
 @rule(
     "shared-scene",
     group=Group.COPIES,
-    finds="Evaluation records that look like a training image, but have other boxes or none.",
-    why="They may be frames of one fixed camera or video, or one picture annotated twice. The "
-    "scores then say little about other scenes.",
-    fix="Split by camera or by video, if the model is to work on other scenes.",
+    finds="An evaluation image looks like a training image, but has different boxes or no boxes.",
+    why="The images may be frames from the same fixed camera or video, or one picture that was "
+    "annotated twice. The scores then say little about how the model works on other scenes.",
+    fix="If the model must work on other scenes, split the data by camera or by video.",
     needs=[needs.EVAL],
     decodes=True,
     requires=needs.DECODED_IMAGES,
@@ -124,9 +131,10 @@ def shared_scene(context: Context) -> Verdicts:
         yield from _paired(
             near.scenes,
             train,
-            f"A scene from the {printable(train.label)} split, with other boxes or none, in "
-            f"{COUNT} of the {printable(split.label)} split.",
-            "Split by camera or by video, if the model is to work on other scenes.",
+            f"{COUNT} in the {printable(split.label)} split {by_count('shows', 'show')} the same "
+            f"scene as an image in the {printable(train.label)} split, but with different boxes "
+            "or no boxes.",
+            "If the model must work on other scenes, split the data by camera or by video.",
             "note",
         )
 
@@ -144,9 +152,14 @@ def _gaps(near: Near, context: Context) -> Iterator[Unchecked]:
     if near.sampled:
         yield Unchecked("only a sample of the records was searched for copies", partial=True)
     if near.unseen:
-        yield Unchecked(f"{counted(near.unseen, 'image')} gave no picture to compare", partial=True)
+        yield Unchecked(
+            f"{counted(near.unseen, 'image')} could not be compared by appearance", partial=True
+        )
     if near.crowded:
-        reason = f"{counted(near.crowded, 'record')} had too many lookalikes to compare with all"
+        reason = (
+            f"{counted(near.crowded, 'record')} had too many similar images to be compared with "
+            "all of them"
+        )
         yield Unchecked(reason, partial=True)
 
 
@@ -158,7 +171,7 @@ def _paired(
     severity: Severity,
     repair: tuple[str, ...] | None = None,
 ) -> Iterator[Violation]:
-    """The problem for a tally, with examples that can be drawn beside their twins."""
+    """Yield the violation for a tally. Each example refers to the record that it matches."""
     if not tally:
         return
     detail = twin_detail(twins.summary, f"the {twins.label} split's ")

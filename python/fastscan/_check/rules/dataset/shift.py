@@ -1,4 +1,4 @@
-"""Where an evaluation split differs from training by more than its size explains."""
+"""Finds differences between an evaluation split and training that chance does not explain."""
 
 from __future__ import annotations
 
@@ -7,18 +7,19 @@ from collections import Counter
 from collections.abc import Iterator
 
 from fastscan._check.context import ScannedSplit
-from fastscan._words import quoted
+from fastscan._words import counted, quoted
 
-# Standard errors. Many shares are compared, so chance alone would often reach two or three.
+# The threshold in standard errors. Many proportions are compared, so chance alone would often reach
+# two or three.
 _ERRORS = 4
 _MARKED = 0.2
 
-# What is measured, and its share in training and in evaluation.
+# What is measured, and its proportion in training and in evaluation.
 Difference = tuple[str, float, float]
 
 
 def differences(train: ScannedSplit, held_out: ScannedSplit) -> list[Difference]:
-    """The largest first."""
+    """Return the significant differences between the splits, the largest first."""
     found = [
         (what, one, other)
         for what, one, other, sizes in _shares(train, held_out)
@@ -30,14 +31,17 @@ def differences(train: ScannedSplit, held_out: ScannedSplit) -> list[Difference]
 def _is_beyond_chance(one: float, other: float, sizes: list[int]) -> bool:
     pooled = (one * sizes[0] + other * sizes[1]) / sum(sizes)
     error = math.sqrt(pooled * (1 - pooled) * (1 / sizes[0] + 1 / sizes[1]))
-    # The approximation needs a few of the rarer kind, which half an image makes up for.
+    # Half an image is subtracted as a continuity correction, which matters for small counts.
     return abs(one - other) - 0.5 / min(sizes) >= _ERRORS * error
 
 
 def _shares(
     train: ScannedSplit, held_out: ScannedSplit
 ) -> Iterator[tuple[str, float, float, list[int]]]:
-    """Sizes are in images, since the boxes of one image are alike."""
+    """Yield each measure, its proportion in both splits, and the two sample sizes.
+
+    The sample sizes count images, because the boxes in one image are not independent.
+    """
     splits = (train, held_out)
     counts = [split.summary.boxes_per_image for split in splits]
     images = [sum(counter.values()) for counter in counts]
@@ -48,7 +52,7 @@ def _shares(
     usual = round(train.boxes / annotated[0])
     one, other = (sum(n for boxes, n in counter.items() if boxes > usual) for counter in counts)
     yield (
-        f"images with more than {usual:,} boxes",
+        f"images with more than {counted(usual, 'box')}",
         one / annotated[0],
         other / annotated[1],
         annotated,
@@ -65,7 +69,7 @@ def _shares(
     if size_in_training := train.summary.commonest_image_size:
         one, other = (split.summary.images_of_size(size_in_training) for split in splits)
         yield (
-            "images of {}x{}".format(*size_in_training),
+            "images of size {}x{}".format(*size_in_training),
             one / images[0],
             other / images[1],
             images,
@@ -73,7 +77,12 @@ def _shares(
     mine, theirs = map(_boxes_by_class, splits)
     # A class that one side lacks has a rule of its own.
     for name in sorted(mine.keys() & theirs.keys()):
-        yield f"boxes of {name}", mine[name] / train.boxes, theirs[name] / held_out.boxes, annotated
+        yield (
+            f"boxes of class {name}",
+            mine[name] / train.boxes,
+            theirs[name] / held_out.boxes,
+            annotated,
+        )
 
 
 def _boxes_by_class(split: ScannedSplit) -> Counter[str]:

@@ -12,10 +12,13 @@ from fastscan._check.rule import each_split, rule
 from fastscan._check.rules.dataset.equal_records import BY_CHANCE, are_equal_by_chance
 from fastscan._check.rules.dataset.shift import differences
 from fastscan._check.violation import (
+    ARE,
     COUNT,
+    HAVE,
     Unchecked,
     Verdicts,
     Violation,
+    by_count,
     example,
     twin_detail,
     violations_from,
@@ -27,7 +30,7 @@ from fastscan._scan.tally import ClassTally
 from fastscan._words import counted, printable, quoted
 
 NO_EVALUATION = "no evaluation split given; add --eval PATH"
-# A gap counts if a shuffled dataset would have one less often than this.
+# A gap is reported if its probability in a shuffled dataset is lower than this.
 _LOG_CHANCE = math.log(1e-12)
 # The shuffle buffer that is assumed when no trainer is known.
 _USUAL_BUFFER = 1000
@@ -36,22 +39,29 @@ _USUAL_BUFFER = 1000
 @rule(
     "duplicate-image",
     group=Group.DATASET,
-    finds="Records whose image bytes repeat those of another record in the split.",
-    why="The image weighs more in training. A converter that writes one record for each box makes "
-    "every other object of the image count as background.",
-    fix="Write one record for each image. `fastscan fix --merge-duplicates` joins their boxes.",
+    finds="Several records in the same split contain exactly the same image bytes.",
+    why="A duplicated image has more weight in training. If a converter writes one record for "
+    "each box, the model also learns to treat the other objects in the image as background.",
+    fix="Write one record for each image. `fastscan fix --merge-duplicates` merges the boxes of "
+    "the duplicates into one record.",
 )
 @each_split
 def duplicate_image(split: ScannedSplit) -> Verdicts:
     if split.repeats.overflowed and split.summary.images:
         most = _core.MOST_FINGERPRINTS
-        yield Unchecked(f"only a sample of {most:,} records was compared for repeats", partial=True)
+        yield Unchecked(
+            f"only a sample of {most:,} records was checked for duplicates", partial=True
+        )
     otherwise = split.repeats.images_annotated_otherwise
-    differing = f" In {otherwise:,} the boxes or other features differ." if otherwise else ""
+    differing = (
+        f" The boxes or other features differ in {counted(otherwise, 'record')}."
+        if otherwise
+        else ""
+    )
     advice, repair = _fix_of_duplicates(split)
     yield from violations_from(
         split.repeats.images,
-        f"The image of another record in {COUNT} of the {split.label} split.{differing}",
+        f"{COUNT} in the {split.label} split {HAVE} the same image as another record.{differing}",
         " ".join(["Write one record for each image, with all of its boxes.", *advice]),
         detail=twin_detail(split.summary),
         otherwise="warning",
@@ -61,7 +71,10 @@ def duplicate_image(split: ScannedSplit) -> Verdicts:
 
 
 def _in_other_training_splits(split: ScannedSplit) -> Verdicts:
-    """Only the user knows whether both are trained on, so no record is offered for dropping."""
+    """Report records that are also in the first training split.
+
+    Only the user knows whether both splits are used for training, so --drop is not suggested.
+    """
     training = split.context.of_role("train")
     first = training[0] if training else split
     if split is first or split.role != "train" or are_equal_by_chance(first):
@@ -71,8 +84,8 @@ def _in_other_training_splits(split: ScannedSplit) -> Verdicts:
     what = _compared(split)
     for violation in violations_from(
         split.summary.shared_with(first.summary),
-        f"The {printable(split.label)} split repeats the {what}s of the {printable(first.label)} "
-        f"split in {COUNT}.",
+        f"{COUNT} in the {printable(split.label)} split {by_count('duplicates', 'duplicate')} "
+        f"{what}s from the {printable(first.label)} split.",
         f"If you train on both splits, keep each {what} in only one of them.",
         detail=twin_detail(first.summary, f"the {first.label} split's "),
         otherwise="warning",
@@ -85,17 +98,20 @@ def _compared(split: ScannedSplit) -> str:
 
 
 def _fix_of_duplicates(split: ScannedSplit) -> tuple[list[str], tuple[str, ...] | None]:
-    """Sentences of advice, and the flags of `fix` if they would change anything."""
+    """Return sentences of advice, and the flags for `fix` if they would change anything."""
     if not split.repeats.images_annotated_otherwise:
         return [], ("--drop", "duplicate-image")
     if any(found.is_pipe for found in split.summary.inputs):
         return [], None
     merged = count_mergeable(split.context.scanner, split.summary)
-    advice = ["Merging keeps every box, and the first record's name and id."] if merged else []
+    advice = (
+        ["Merging keeps every box, and uses the name and id of the first record."] if merged else []
+    )
     if apart := split.repeats.images.records - merged:
         advice.append(
             f"{counted(apart, 'record')} cannot be merged, for example because an object was "
-            "drawn twice or a label differs. Decide which record of each such image is right."
+            "annotated twice or a label differs. For each of these images, decide which record "
+            "is correct."
         )
     return advice, ("--merge-duplicates",) if merged else None
 
@@ -103,12 +119,12 @@ def _fix_of_duplicates(split: ScannedSplit) -> tuple[list[str], tuple[str, ...] 
 @rule(
     "split-leakage",
     group=Group.DATASET,
-    finds="Evaluation records whose image bytes also occur in the training split. "
-    "Records without a main image are compared as a whole, "
-    "as for `duplicate-record`.",
-    why="The model is scored on what it has seen, so the scores are too good.",
-    fix="Split by image, or by source video. `fastscan fix --drop split-leakage` leaves the "
-    "leaked records out of the evaluation split.",
+    finds="An evaluation image is also in the training split, with exactly the same bytes. If "
+    "the records have no main image, the rule compares entire records, as `duplicate-record` "
+    "does.",
+    why="The model is evaluated on data that it saw in training, so the scores are too good.",
+    fix="Split the data by image or by source video. `fastscan fix --drop split-leakage` removes "
+    "the leaked records from the evaluation split.",
     symptoms=["scores are too good"],
     needs=[needs.EVAL],
 )
@@ -124,13 +140,13 @@ def split_leakage(context: Context) -> Verdicts:
                 yield BY_CHANCE
                 continue
             of_images = _compared(split) == "image"
+            leaked = f"{HAVE} an image that is also" if of_images else f"{ARE} also"
             yield from violations_from(
                 tally,
-                f"{'An image' if of_images else 'A copy of a record'} from the "
-                f"{printable(train.label)} split in {COUNT} of the "
-                f"{printable(split.label)} split, so scores "
-                f"will be too good.",
-                "Split by image, or by source video."
+                f"{COUNT} in the {printable(split.label)} split {leaked} in the "
+                f"{printable(train.label)} split. Evaluation scores will be too good.",
+                "Split the data by image or by source video, so that each image is in only one "
+                "split."
                 if of_images
                 else "Put each record in only one split.",
                 detail=twin_detail(train.summary, f"the {train.label} split's "),
@@ -142,7 +158,7 @@ def split_leakage(context: Context) -> Verdicts:
 
 
 def is_union(train: ScannedSplit, held_out: ScannedSplit) -> bool:
-    """Whether `train` unites the `train` split with the other one, as `trainval` and `all` do."""
+    """Return whether `train` combines the train split and `held_out`, as `trainval` does."""
     if not train.guessed or train.label == "train":
         return False
     kinds = Split(label=train.label).kinds
@@ -162,11 +178,12 @@ def is_union(train: ScannedSplit, held_out: ScannedSplit) -> bool:
 @rule(
     "split-shift",
     group=Group.DATASET,
-    finds="An evaluation split whose classes, box sizes, boxes per image or image size differ from "
-    "training by 20 points of share or more, and by four standard errors.",
-    why="The scores then describe other data than the model was trained on, and may be far better "
-    "or worse than it will do.",
-    fix="Draw both splits from the same sources, unless the difference is meant.",
+    finds="An evaluation split differs from the training split in its classes, box sizes, boxes "
+    "per image or image size. A difference is reported if it is at least 20 percentage points "
+    "and at least four standard errors.",
+    why="The scores then measure the model on a different kind of data than it was trained on. "
+    "They may be much better or much worse than its real performance.",
+    fix="Take both splits from the same sources, unless the difference is intentional.",
     needs=[needs.EVAL],
     droppable=False,
 )
@@ -177,14 +194,15 @@ def split_shift(context: Context) -> Verdicts:
         for split in context.of_role("eval"):
             found = differences(train, split)
             clauses = (
-                f"{what} are {other:.0%}, against {one:.0%}" for what, one, other in found[:3]
+                f"{what} make up {other:.0%} in {split.label} but {one:.0%} in {train.label}"
+                for what, one, other in found[:3]
             )
             if found:
                 yield Violation(
-                    message=f"The {COUNT} of the {split.label} split differ markedly from "
-                    f"{train.label}: {'; '.join(clauses)}.",
-                    fix="Draw both splits from the same sources, unless the difference is meant. "
-                    "`fastscan stats` shows them side by side.",
+                    message=f"The {split.label} split ({COUNT}) is very different from the "
+                    f"{train.label} split: {'; '.join(clauses)}.",
+                    fix="Take both splits from the same sources, unless the difference is "
+                    "intentional. Run `fastscan stats` to compare the splits side by side.",
                     count=split.summary.records,
                     examples=[example(at) for at in split.summary.first_images[:1]],
                     otherwise="warning",
@@ -194,11 +212,12 @@ def split_shift(context: Context) -> Verdicts:
 @rule(
     "unshuffled",
     group=Group.DATASET,
-    finds="A class, or the images without boxes, absent from the start or the end of the training "
-    "split for longer than the shuffle buffer and than chance allows.",
-    why="Trainers shuffle only within a buffer, of 64 records in EfficientDet, so they see one "
-    "class after another and forget the earlier ones.",
-    fix="`fastscan fix --shuffle`.",
+    finds="The training records are not shuffled: a long run of records at the start or end of "
+    "the split has no examples of one class, or no images without boxes. The run is reported if "
+    "it is longer than the shuffle buffer and too long to happen by chance.",
+    why="Trainers shuffle records only within a buffer, which holds 64 records in EfficientDet. "
+    "The model therefore sees one class after another, and forgets the earlier classes.",
+    fix="Run `fastscan fix --shuffle`.",
     symptoms=["one class ... learned ... better"],
     droppable=False,
 )
@@ -216,21 +235,26 @@ def unshuffled(context: Context) -> Verdicts:
         if max((file.records for file in split.files), default=0) <= buffer:
             continue
         if split.guessed and len({series_of(file.path) for file in split.files}) > 1:
-            yield Unchecked("the folder's files have unrelated names, so are no one sequence", True)
+            yield Unchecked(
+                "the files in the folder have unrelated names, so the order of their records is "
+                "unknown",
+                True,
+            )
             continue
         background = summary.background
         gaps = [(_gap(split, row), row) for row in [*split.classes, background] if row.last]
         gap, row = max(gaps, key=lambda pair: pair[0], default=(0, background))
         if gap > buffer:
             what = (
-                "Images without boxes are"
+                "Images without boxes appear"
                 if row is background
-                else f"Class {quoted(row.text) if row.text else row.id} is"
+                else f"Class {quoted(row.text) if row.text else row.id} appears"
             )
             yield Violation(
-                message=f"The {COUNT} of the {split.label} split are not shuffled. {what} in "
-                f"{counted(row.tally.records, 'record')}, yet absent from {gap:,} in a "
-                f"row, and the shuffle buffer holds {buffer:,}.",
+                message=f"The {split.label} split ({COUNT}) is not shuffled. {what} in "
+                f"{counted(row.tally.records, 'record')}, but not in a run of "
+                f"{counted(gap, 'consecutive record')}. The shuffle buffer holds only "
+                f"{counted(buffer, 'record')}.",
                 fix="Shuffle the records before writing them.",
                 count=summary.records,
                 examples=[example(at) for at in row.tally.occurrences],
@@ -240,7 +264,7 @@ def unshuffled(context: Context) -> Verdicts:
 
 
 def _gap(split: ScannedSplit, row: ClassTally) -> int:
-    """The longer of the runs before and after a class, if chance cannot explain it."""
+    """Return the longer run without the class at either end, or 0 if chance explains it."""
     assert row.last is not None
     summary, first = split.summary, row.tally.occurrences[0]
     starts = split.first_records

@@ -8,24 +8,34 @@ from fastscan._check.context import ScannedSplit
 from fastscan._check.groups import Group
 from fastscan._check.rule import HANG, Symptom, each_split, nan_loss, no_score, rule, zero_score
 from fastscan._check.trainers.registry import TRAINERS
-from fastscan._check.violation import COUNT, Reactions, Unchecked, Verdicts, Violation, file_example
+from fastscan._check.violation import (
+    ARE,
+    COUNT,
+    HAVE,
+    Reactions,
+    Unchecked,
+    Verdicts,
+    Violation,
+    by_count,
+    file_example,
+)
 from fastscan._files.shards import MOST_SHARDS, shard_sets
 from fastscan._results.check import Example
 from fastscan._results.files import Damage, File
-from fastscan._scan.damage import is_joint
+from fastscan._scan.damage import CONTENTS, is_joint
 from fastscan._words import counted, listed, printable
 
 _AT_THE_START = (
     "corrupted record at 0",
     "Is this even a TFRecord file?",
     "Failed to parse TFRecord",
-    # DALI's indexer and the package `tfrecord` take the first bytes for a length, and allocate it.
+    # DALI's indexer and the `tfrecord` package use the first bytes as a size to allocate.
     "Not a valid TFRecord file",
     "datum_bytes.zfill",
     ".read(proto_len)",
 )
 # What the package `tfrecord` and DALI say when a file ends before its record does.
-OF_A_CUT_FILE = (
+TRUNCATED_FILE_ERRORS = (
     "Failed to read the record",
     "Failed to read the start token",
     "Failed to read the end token",
@@ -33,14 +43,20 @@ OF_A_CUT_FILE = (
     "Invalid seek",
 )
 
-_CURES = {
-    "a Git LFS pointer": "Fetch the real file with `git lfs pull`.",
-    "an HTML page": "The download gave a web page. Download the raw file.",
+_FIX_BY_CONTENT = {
+    "git-lfs": "Fetch the real file with `git lfs pull`.",
+    "html": "The download returned a web page instead of the file. Download the raw file.",
 }
 
 
 def _is_foreign(file: File) -> bool:
     return bool(file.damage) and file.damage[0].kind == "not-tfrecord"
+
+
+def _content_kind(damage: Damage) -> str:
+    """Return the key in `CONTENTS` of the description that the damage's message quotes."""
+    kinds = [kind for kind, description in CONTENTS.items() if description in damage.message]
+    return max(kinds, key=lambda kind: len(CONTENTS[kind]), default="binary")
 
 
 def _at_damage(split: ScannedSplit, first: Damage) -> Reactions:
@@ -56,18 +72,21 @@ def _at_damage(split: ScannedSplit, first: Damage) -> Reactions:
 @rule(
     "damaged-record",
     group=Group.FILES,
-    finds="A record that is cut off or fails a checksum, or a fault in a file's compression.",
-    why="TensorFlow stops at the first damage and never reads the rest of that file. A cut inside "
-    "a record's header, or in the compression, it takes for the end without a word.",
-    fix="Close the writer, or copy or download the file again. `fastscan fix` keeps every intact "
-    "record. If a scan is clean and the offset changes from run to run, suspect memory or storage.",
+    finds="A record is truncated or fails a checksum, or a file's compressed data is damaged.",
+    why="TensorFlow stops at the first damaged record and never reads the rest of that file. If "
+    "the file is truncated inside a record's header or inside its compressed data, TensorFlow "
+    "treats that as the end of the file and reports no error.",
+    fix="Make sure that your converter closes its writer, or copy or download the file again. "
+    "`fastscan fix` writes a copy that keeps every intact record. If fastscan finds no damage "
+    "and the offset in the error changes from run to run, the machine's memory or storage may be "
+    "faulty.",
     symptoms=[
         Symptom("truncated record at N", number="offset"),
         Symptom("corrupted record at N", rank=1, number="offset"),
         Symptom("DataLossError", rank=2),
         Symptom("inflate() failed", rank=1),
         "record size too large",
-        *OF_A_CUT_FILE,
+        *TRUNCATED_FILE_ERRORS,
         "Compressed file ended before the end-of-stream marker was reached",
         Symptom("Error while parsing TFRecord", rank=1),
         Symptom("Input dataset was expected to contain", rank=1),
@@ -93,9 +112,11 @@ def _is_only_joined(file: File) -> bool:
     return len(file.damage) == file.damaged_spans and all(map(is_joint, file.damage))
 
 
-def _stranded(files: list[File], place: str) -> str:
+def _intact_after(files: list[File], place: str) -> str:
     count = sum(file.records - file.tensorflow_records for file in files)
-    return f", with {counted(count, 'intact record')} after the first {place}" if count else ""
+    if not count:
+        return ""
+    return f" TensorFlow never reads the {counted(count, 'intact record')} after the first {place}."
 
 
 def _spans(files: list[File]) -> list[Example]:
@@ -115,9 +136,9 @@ def _spans(files: list[File]) -> list[Example]:
 
 def _joints(split: ScannedSplit, files: list[File]) -> Violation:
     return Violation(
-        message=f"Parts that were joined in a way that TensorFlow cannot read in {COUNT}"
-        f"{_stranded(files, 'joint')}.",
-        fix="Write the records again as one stream, which keeps them all.",
+        message=f"{COUNT} {by_count('consists', 'consist')} of parts that were joined in a way "
+        f"that TensorFlow cannot read.{_intact_after(files, 'join')}",
+        fix="Write the records again as a single stream. No record is lost.",
         count=len(files),
         unit="file",
         reactions=_at_damage(split, files[0].damage[0]),
@@ -129,36 +150,48 @@ def _joints(split: ScannedSplit, files: list[File]) -> Violation:
 def _damage(split: ScannedSplit, files: list[File]) -> Violation:
     any_intact = any(file.records for file in files)
     return Violation(
-        message=f"Damage to {COUNT} in {counted(len(files), 'file')}{_stranded(files, 'damage')}.",
-        fix="Copy or download the file again, in binary mode, and check that its writer was closed."
-        + (" If this is the only copy, keep the intact records." if any_intact else ""),
+        message=f"{COUNT} {ARE} damaged in "
+        f"{counted(len(files), 'file')}.{_intact_after(files, 'damaged part')}",
+        fix="Copy or download the file again in binary mode, and check that the converter closed "
+        "its writer."
+        + (
+            " If this is the only copy, you can save the intact records to a new file."
+            if any_intact
+            else ""
+        ),
         count=sum(file.damaged_spans for file in files),
         reactions=_at_damage(split, files[0].damage[0]),
         examples=_spans(files),
         repair=() if any_intact else None,
-        loses="The copy lacks the records that are damaged or cut off." if any_intact else "",
+        loses="The new copy will not contain the damaged or truncated records."
+        if any_intact
+        else "",
     )
 
 
 @rule(
     "not-tfrecord",
     group=Group.FILES,
-    finds="A file that holds something else, such as a Git LFS pointer, a web page or an archive.",
-    why="TensorFlow takes the first bytes for a length, and fails on its checksum.",
-    fix="Pull the LFS objects, unpack the archive, or narrow the pattern to record files.",
+    finds="A file is not a TFRecord file. For example, it is a Git LFS pointer, a web page or an "
+    "archive.",
+    why="TensorFlow reads the first bytes of the file as a record length, and stops because the "
+    "checksum of that length is wrong.",
+    fix="Run `git lfs pull`, unpack the archive, or change the file pattern so that it matches "
+    "only TFRecord files.",
     symptoms=_AT_THE_START,
     droppable=False,
 )
 @each_split
 def not_tfrecord(split: ScannedSplit) -> Verdicts:
     for file in filter(_is_foreign, split.files):
-        content = file.damage[0].message.partition("holds ")[2]
+        kind = _content_kind(file.damage[0])
         yield Violation(
-            message=f"No TFRecord but {content} in {COUNT}.",
-            fix=_CURES.get(
-                content,
-                "Unpack the file if it is an archive, and copy it again if it should hold "
-                "records. Otherwise leave it out of the pattern.",
+            message=f"{COUNT} {ARE} not in TFRecord format. "
+            f"{by_count('It contains', 'Each contains')} {CONTENTS[kind]}.",
+            fix=_FIX_BY_CONTENT.get(
+                kind,
+                "If the file is an archive, unpack it. If it should contain records, copy it "
+                "again. Otherwise, change the file pattern so that it does not match this file.",
             ),
             count=1,
             unit="file",
@@ -170,10 +203,12 @@ def not_tfrecord(split: ScannedSplit) -> Verdicts:
 @rule(
     "compressed-file",
     group=Group.FILES,
-    finds="A GZIP or ZLIB file that the trainer would read as plain, or the reverse.",
-    why="TensorFlow never detects compression. The Object Detection API and EfficientDet read only "
-    "plain files, and Model Garden reads GZIP with `file_type: tfrecord_compressed`.",
-    fix="`fastscan fix --decompress`, or set Model Garden's `file_type` to match.",
+    finds="A file is compressed with GZIP or ZLIB but the trainer expects uncompressed files, or "
+    "the reverse.",
+    why="TensorFlow does not detect compression. The Object Detection API and EfficientDet read "
+    "only uncompressed files. Model Garden reads GZIP files if you set `file_type: "
+    "tfrecord_compressed`.",
+    fix="Run `fastscan fix --decompress`, or set Model Garden's `file_type` to match the files.",
     symptoms=[*_AT_THE_START, "incorrect header check", "Not a gzipped file"],
     droppable=False,
 )
@@ -193,9 +228,13 @@ def compressed_file(split: ScannedSplit) -> Verdicts:
     if plain := found["none"]:
         reactions = split.reactions("file.plain", lambda view: view.reader.compressed.value)
         # One setting covers all files, so changing it would break the others.
-        fix = "Compress these with gzip too." if found["gzip"] else "Set file_type: tfrecord."
+        fix = (
+            "Compress these files with gzip, like the other files in the split."
+            if found["gzip"]
+            else "Set file_type: tfrecord in the config."
+        )
         yield Violation(
-            message=f"No compression in {COUNT}.",
+            message=f"{COUNT} {ARE} not compressed, but the config expects compressed files.",
             fix=fix,
             count=len(plain),
             unit="file",
@@ -212,10 +251,12 @@ def compressed_file(split: ScannedSplit) -> Verdicts:
             )
             expects_gzip = any(view.reader.compressed.value for view in split.views)
             fix = (
-                "Decompress it, and set file_type: tfrecord." if expects_gzip else "Decompress it."
+                "Decompress the files, and set file_type: tfrecord in the config."
+                if expects_gzip
+                else "Decompress the files."
             )
             yield Violation(
-                message=f"{kind.upper()} compression in {COUNT}.",
+                message=f"{COUNT} {ARE} compressed with {kind.upper()}.",
                 fix=" ".join([fix, *filter(None, settings)]),
                 count=len(files),
                 unit="file",
@@ -231,11 +272,12 @@ def _compression_to_declare(found: dict[str, list[Example]]) -> Verdicts:
     for kind in ("gzip", "zlib"):
         if files := found[kind]:
             yield Violation(
-                message=f"{kind.upper()} compression is used in {COUNT}"
-                + (", but not in the other files of the split." if is_mixed else "."),
-                fix="Store all files in the same way, because a reader has one setting for all."
+                message=f"{COUNT} {ARE} compressed with {kind.upper()}"
+                + (", but other files in the split are not." if is_mixed else "."),
+                fix="Use the same compression for all files, because a reader has only one "
+                "compression setting."
                 if is_mixed
-                else "Readers do not detect compression, so tell yours. In TensorFlow, pass "
+                else "Readers do not detect compression, so you must set it. In TensorFlow, pass "
                 f'compression_type="{kind.upper()}".',
                 count=len(files),
                 unit="file",
@@ -248,9 +290,11 @@ def _compression_to_declare(found: dict[str, list[Example]]) -> Verdicts:
 @rule(
     "empty-file",
     group=Group.FILES,
-    finds="A file without records.",
-    why="Converters report success after writing nothing. With no record at all, training hangs.",
-    fix="Correct the folders given to the converter, and close its writer.",
+    finds="A file contains no records.",
+    why="Many converters report success even if they wrote nothing. If there are no records at "
+    "all, training hangs.",
+    fix="Correct the folder paths that you give to the converter, and make sure that it closes "
+    "its writer.",
     symptoms=[
         "The size of the train_data (0) couldn't be smaller than batch_size",
         "GeneratorDatasetOp::Dataset will not be optimized",
@@ -272,9 +316,10 @@ def empty_file(split: ScannedSplit) -> Verdicts:
         whole = len(empty) == len(split.files)
         inputs = "annotation and image folders" if split.context.is_detection else "inputs"
         yield Violation(
-            message=f"No records in {COUNT}"
-            + (f", which is all of the {split.label} split." if whole else "."),
-            fix=f"Check the {inputs} given to the converter, and that it closed its writer.",
+            message=f"{COUNT} {HAVE} no records"
+            + (f", so the {split.label} split is empty." if whole else "."),
+            fix=f"Check the {inputs} that you gave to the converter, and check that the converter "
+            "closed its writer.",
             count=len(empty),
             unit="file",
             reactions=split.reactions("split.empty") if whole else {},
@@ -286,9 +331,10 @@ def empty_file(split: ScannedSplit) -> Verdicts:
 @rule(
     "missing-shard",
     group=Group.FILES,
-    finds="A gap in a set of files named `-00003-of-00010`.",
-    why="A pattern matches what is there, so training goes on with less data and says nothing.",
-    fix="Copy the missing shards, or write the set again.",
+    finds="A shard is missing from a set of files with names like `-00003-of-00010`.",
+    why="A file pattern matches only the files that exist, so the trainer uses less data and "
+    "gives no warning.",
+    fix="Copy the missing shards, or write all the shards again.",
     symptoms=[
         Symptom("No such file or directory", rank=2),
         Symptom("Could not open file", rank=2),
@@ -310,18 +356,21 @@ def missing_shard(split: ScannedSplit) -> Verdicts:
     for shards, present in sets.items():
         stem, total, suffix = shards.stem, shards.total_text, shards.suffix
         if shards.total > MOST_SHARDS:
-            yield Unchecked(f"a set of {total} shards is beyond the limit", partial=True)
+            yield Unchecked(
+                f"a set of {total} shards is too large to check for missing shards", partial=True
+            )
             continue
         if not (absent := shards.absent(present)):
             continue
+        pattern = printable(f"{stem}*-of-{total}{suffix}")
         names = [shards.name(number) for number in absent[:10]]
         violation = Violation(
-            message=f"The set {printable(f'{stem}*-of-{total}{suffix}')} lacks {COUNT}: "
-            f"number {listed(map(str, absent[:5]), total=len(absent))}.",
-            fix=f"If these are left from an earlier run, read only the whole set: "
-            f"{printable(whole[stem, suffix])}. Otherwise copy the missing shards."
+            message=f"{COUNT} {ARE} missing from the shard set {pattern}: "
+            f"{by_count('number', 'numbers')} {listed(map(str, absent[:5]), total=len(absent))}.",
+            fix="If this incomplete set is left over from an earlier run, read only the complete "
+            f"set: {printable(whole[stem, suffix])}. Otherwise, copy the missing shards."
             if (stem, suffix) in whole
-            else "Copy the missing shards, or write the set again.",
+            else "Copy the missing shards, or write all the shards again.",
             count=len(absent),
             unit="file",
             reactions=split.reactions("shard.absent"),

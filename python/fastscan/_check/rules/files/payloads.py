@@ -6,23 +6,26 @@ from fastscan._check.context import ScannedSplit
 from fastscan._check.groups import Group
 from fastscan._check.rule import Symptom, each_split, rule
 from fastscan._check.violation import (
+    ARE,
     COUNT,
+    HAVE,
     Severity,
     Unchecked,
     Verdicts,
     Violation,
+    by_count,
     violations_from,
 )
 
 QUIRKS = {
-    "split-list": "a list goes on after its first packed chunk, and only that chunk is read",
-    "second-list": "a feature holds two lists, and only the first is read",
-    "partial-float": "packed floats end in part of a float",
-    "overrun": "a length runs past the end of its message, or is padded",
-    "padded-tag": "the features come under a padded tag, and are all skipped",
-    "stray-bytes": "there are bytes that belong to no field",
-    "empty-repeat": "a key is repeated, the last time without a list",
-    "key-not-utf8": "a key is not UTF-8",
+    "split-list": "a list has more data after its first packed chunk, which TensorFlow ignores",
+    "second-list": "a feature has two lists, and TensorFlow reads only the first",
+    "partial-float": "a packed float list ends with an incomplete float",
+    "overrun": "a length field is padded, or points past the end of its message",
+    "padded-tag": "the features have a padded tag, so TensorFlow skips all of them",
+    "stray-bytes": "some bytes do not belong to any field",
+    "empty-repeat": "a key is repeated, and its last entry has no list",
+    "key-not-utf8": "a key is not valid UTF-8",
 }
 
 
@@ -32,7 +35,10 @@ def _of_other_type(split: ScannedSplit) -> int:
 
 
 def _has_examples(split: ScannedSplit) -> bool:
-    """An empty payload is a valid message of every type, so it does not count."""
+    """Return whether any record is an Example.
+
+    An empty payload is a valid message of every type, so it does not count.
+    """
     others = _of_other_type(split) + split.summary.seen("empty-payload").records
     return split.summary.records > others
 
@@ -40,11 +46,13 @@ def _has_examples(split: ScannedSplit) -> bool:
 @rule(
     "not-example",
     group=Group.PAYLOADS,
-    finds="A record that is no `tf.train.Example`: a `SequenceExample`, another protobuf type, "
-    "or no protobuf at all. A dataset with no Example at all is valid, unless it is for a trainer.",
-    why="Another type often parses without error, as an Example with no features or with only "
-    "its context, so the trainer complains of a missing image instead.",
-    fix="Convert the data to Examples. For sequences, the Object Detection API has "
+    finds="A record is not a `tf.train.Example`. It is a `SequenceExample`, another protobuf "
+    "type, or not a protobuf message. A dataset that has no Examples at all is valid, unless you "
+    "check it for a trainer.",
+    why="Another message type often parses without an error. It looks like an Example that has "
+    "no features, or only the context features. The trainer then reports a missing image, which "
+    "hides the real cause.",
+    fix="Convert the data to Examples. To read sequences with the Object Detection API, set "
     "`input_type: TF_SEQUENCE_EXAMPLE`.",
     symptoms=[
         "Could not parse example input",
@@ -65,53 +73,56 @@ def not_example(split: ScannedSplit) -> Verdicts:
         if count := _of_other_type(split):
             # A note, so that `explain` can still give it as the cause of a parser's error.
             yield Violation(
-                message=f"Another type of payload than Example in {COUNT}. That is valid, but "
-                "only the files and their checksums were checked.",
-                fix="Read them with the parser of their own type, since TensorFlow's Example "
-                "parser finds no features in them. `fastscan show` prints their fields.",
+                message=f"{COUNT} {ARE} not in tf.train.Example format. That is valid, but "
+                "fastscan checked only the files and their checksums.",
+                fix="Read these records with the parser for their own type, because TensorFlow's "
+                "Example parser finds no features in them. Run `fastscan show` to print their "
+                "fields.",
                 count=count,
                 otherwise="note",
             )
         return
     seen, no_image = split.summary.seen, split.reactions("image.absent")
-    # The drop takes every record of this rule, and a sequence holds sound data.
+    # --drop would remove every record that this rule reports, including valid sequences.
     sequences = any(other.summary.seen("sequence-payload") for other in split.context.splits)
     can_drop = split.summary.images and not sequences
     advice = "Write one tf.train.Example for each image."
     if not split.summary.images:
         advice = "Write the same type of message in every record."
-    if_no_trainer_is_hurt: Severity | None = None if context.is_detection else "warning"
+    if_no_trainer_is_affected: Severity | None = None if context.is_detection else "warning"
     for tally, what, reactions, is_other_type in (
         (
             seen("unparsable-payload"),
-            "Bytes that TensorFlow cannot parse as an Example",
+            "cannot be parsed as an Example by TensorFlow",
             split.reactions("payload.unparsable"),
             True,
         ),
-        (seen("foreign-payload"), "Another protobuf type than Example", no_image, True),
-        (seen("empty-payload"), "No features at all", no_image, False),
+        (seen("foreign-payload"), f"{HAVE} a protobuf type other than Example", no_image, True),
+        (seen("empty-payload"), f"{HAVE} no features at all", no_image, False),
     ):
         yield from violations_from(
             tally,
-            f"{what} in {COUNT}.",
-            f"{advice} `fastscan schema` shows what is there.",
+            f"{COUNT} {what}.",
+            f"{advice} Run `fastscan schema` to see what the records contain.",
             reactions=reactions,
-            otherwise="error" if has_examples and is_other_type else if_no_trainer_is_hurt,
+            otherwise="error" if has_examples and is_other_type else if_no_trainer_is_affected,
             repair=("--drop", "not-example") if can_drop and reactions else None,
         )
     if tally := seen("sequence-payload"):
         yield from violations_from(
             tally,
-            f"A SequenceExample in {COUNT}, where an Example is expected.",
+            f"{COUNT} {by_count('is a SequenceExample', 'are SequenceExamples')}, but the trainer "
+            "expects Examples.",
             "For the Object Detection API, set input_type: TF_SEQUENCE_EXAMPLE in the "
             "input reader. Other trainers need one Example for each frame.",
             reactions=split.reactions("image.absent", lambda view: not view.reader.sequence.value),
             conditional=True,
         )
-        yield Unchecked("the frames of a SequenceExample are not looked into", partial=True)
+        yield Unchecked("fastscan does not check the frames of a SequenceExample", partial=True)
     if split.summary.images:
         yield Violation(
-            message=f"An Example in {COUNT}, where the config expects a SequenceExample.",
+            message=f"{COUNT} {by_count('is an Example', 'are Examples')}, but the config expects "
+            "SequenceExamples.",
             fix="Remove input_type: TF_SEQUENCE_EXAMPLE from the input reader.",
             count=split.summary.images,
             reactions=split.reactions("key.absent", lambda view: view.reader.sequence.value),
@@ -121,9 +132,11 @@ def not_example(split: ScannedSplit) -> Verdicts:
 @rule(
     "parsers-disagree",
     group=Group.PAYLOADS,
-    finds="An encoding that `tf.io.parse_example` and protobuf's own parser read differently.",
-    why="Trainers use `parse_example`, so a script that inspects records with `Example.FromString` "
-    "sees other values than training does. fastscan follows `parse_example`.",
+    finds="A record is encoded in a way that `tf.io.parse_example` and protobuf's own parser "
+    "read differently.",
+    why="Trainers use `parse_example`. A script that inspects the records with "
+    "`Example.FromString` therefore sees different values than the trainer does. fastscan reads "
+    "records in the same way as `parse_example`.",
     fix="Write the records with an official protobuf library.",
 )
 @each_split
@@ -134,8 +147,10 @@ def parsers_disagree(split: ScannedSplit) -> Verdicts:
             continue
         yield from violations_from(
             tally,
-            f"TensorFlow's two parsers differ on {COUNT}: {QUIRKS[quirk]}.",
-            "Write the records again from their source, with an official protobuf library. "
-            "Parsing and saving these would keep only one of the two readings.",
+            f"TensorFlow's Example parser and protobuf's own parser read {COUNT} differently: "
+            f"{QUIRKS[quirk]}.",
+            "Write the records again from the source data, with an official protobuf library. If "
+            "you only parse and save these records, you keep the result of one parser and lose "
+            "the other.",
             otherwise="warning",
         )

@@ -7,7 +7,7 @@ from fastscan._check.context import ScannedSplit
 from fastscan._check.descriptions import indexes_of
 from fastscan._check.groups import Group
 from fastscan._check.rule import Symptom, each_split, rule
-from fastscan._check.rules.files.framing import OF_A_CUT_FILE
+from fastscan._check.rules.files.framing import TRUNCATED_FILE_ERRORS
 from fastscan._check.violation import COUNT, Unchecked, Verdicts, Violation, file_example
 from fastscan._words import counted, printable
 
@@ -17,16 +17,17 @@ _AGAIN = "Write the index again with DALI's tfrecord2idx, or python -m tfrecord.
 @rule(
     "stale-index",
     group=Group.DESCRIPTIONS,
-    finds="An index for DALI or the `tfrecord` package whose lines are not the offsets and sizes "
-    "of its file's records. It is a `.idx`, `.index` or `.tfindex` file that is named after a "
-    "local record file, and lies beside it or in a subfolder `idx`, `idx_files` or `idx-files`.",
-    why="These readers trust the index and verify no checksum. They fail at a wrong offset, and "
-    "DALI never reads a record that is not listed.",
-    fix="Write the index again whenever the records change, also after `fastscan fix`.",
+    finds="An index file for DALI or the `tfrecord` package does not list the offsets and sizes "
+    "of the records in its TFRecord file. fastscan checks `.idx`, `.index` and `.tfindex` files "
+    "that are named after a local TFRecord file. It looks in the same folder and in the "
+    "subfolders `idx`, `idx_files` and `idx-files`.",
+    why="These readers trust the index and do not verify checksums. They fail when an offset is "
+    "wrong, and DALI never reads a record that the index does not list.",
+    fix="Write the index again whenever the records change, including after `fastscan fix`.",
     symptoms=[
         "Content of index files should not be empty",
         "Number of index files needs to match the number of data files",
-        *(Symptom(text, rank=1) for text in OF_A_CUT_FILE),
+        *(Symptom(text, rank=1) for text in TRUNCATED_FILE_ERRORS),
         Symptom("Error while parsing TFRecord", rank=1),
         Symptom("datum_bytes.zfill", rank=1),
     ],
@@ -38,7 +39,9 @@ def stale_index(split: ScannedSplit) -> Verdicts:
     for found, index in indexes_of(split.summary.inputs):
         file = files[found.path]
         if file.damage or file.compression != "none":
-            yield Unchecked("the index of a damaged or compressed file is not compared", True)
+            yield Unchecked(
+                "fastscan does not check the index of a damaged or compressed file", True
+            )
             continue
         try:
             comparison = _core.compare_index(index, found.path)
@@ -50,7 +53,7 @@ def stale_index(split: ScannedSplit) -> Verdicts:
         indexed, wrong, first = comparison
         if wrong:
             yield Violation(
-                message=f"The index of {COUNT} points to places where there is no such record.",
+                message=f"The index of {COUNT} has offsets or sizes that do not match the records.",
                 fix=_AGAIN,
                 count=1,
                 unit="file",
@@ -61,7 +64,8 @@ def stale_index(split: ScannedSplit) -> Verdicts:
             )
         elif indexed < file.records:
             yield Violation(
-                message=f"The index of {COUNT} leaves out records, so DALI never reads them.",
+                message=f"The index of {COUNT} does not list all records. DALI never reads the "
+                "unlisted records.",
                 fix=_AGAIN,
                 count=1,
                 unit="file",

@@ -9,7 +9,7 @@ from fastscan._check.context import Context, ScannedSplit
 from fastscan._check.descriptions import by_folder, features_files, is_named_by_tfds
 from fastscan._check.groups import Group
 from fastscan._check.rule import Symptom, each_split, rule
-from fastscan._check.violation import COUNT, Unchecked, Verdicts, Violation, file_example
+from fastscan._check.violation import ARE, COUNT, Unchecked, Verdicts, Violation, file_example
 from fastscan._files.shards import shard_named
 from fastscan._files.urls import is_url
 from fastscan._formats import tfds
@@ -22,7 +22,7 @@ _REBUILD = "Download or build the dataset again."
 
 def _unreadable(path: str, error: tfds.DescriptionError) -> Violation | Unchecked:
     if not isinstance(error, tfds.InvalidJsonError):
-        return Unchecked(f"{printable(path)} was not understood: {error}", partial=True)
+        return Unchecked(f"fastscan could not interpret {printable(path)}: {error}", partial=True)
     return Violation(
         message=f"{printable(path)} cannot be read, because {error}.",
         fix=f"TFDS cannot load the dataset with this file. {_REBUILD}",
@@ -36,9 +36,11 @@ def _unreadable(path: str, error: tfds.DescriptionError) -> Violation | Unchecke
 @rule(
     "dataset-info-mismatch",
     group=Group.DESCRIPTIONS,
-    finds="A shard whose name or number of records is not what TFDS's `dataset_info.json` lists.",
-    why="TFDS opens the files that are listed there, works out slices such as `train[:10%]` from "
-    "their lengths, and stops if it reads another number of records than it expects.",
+    finds="The name of a shard, or its number of records, differs from what TFDS's "
+    "`dataset_info.json` lists.",
+    why="TFDS opens the files that `dataset_info.json` lists, and calculates slices such as "
+    "`train[:10%]` from the listed lengths. It stops if it reads a different number of records "
+    "than it expects.",
     fix=f"{_REBUILD} If you changed the records on purpose, correct `shardLengths`.",
     symptoms=[
         "Input dataset was expected to contain",
@@ -73,7 +75,8 @@ def _wrong_lengths(split: tfds.ListedSplit, read: dict[str, File]) -> Verdicts:
     ]
     if wrong:
         yield Violation(
-            message=f"The number of records in {COUNT} is not what {tfds.INFO} lists.",
+            message=f"The number of records in {COUNT} differs from the number that {tfds.INFO} "
+            "lists.",
             fix=f"{_REBUILD} If you changed the records on purpose, correct shardLengths.",
             count=len(wrong),
             unit="file",
@@ -96,17 +99,17 @@ def _absent_files(split: tfds.ListedSplit, folder: str, read: dict[str, File]) -
     if not is_all and shard_named(absent[0]):
         return
     violation = Violation(
-        message=f"{tfds.INFO} lists {COUNT} for the split {quoted(split.name)} that the folder "
-        "does not have.",
-        fix=f"TFDS opens only the listed names. {_REBUILD} If you sharded or renamed the files "
-        f"on purpose, correct {tfds.INFO}.",
+        message=f"{COUNT} that {tfds.INFO} lists for the split {quoted(split.name)} {ARE} missing "
+        "from the folder.",
+        fix=f"TFDS opens only files with the listed names. {_REBUILD} If you resharded or renamed "
+        f"the files on purpose, correct {tfds.INFO}.",
         count=len(absent),
         unit="file",
         examples=[file_example(path, "missing") for path in absent[:10]],
         otherwise="error",
     )
     if is_all and not others:
-        fix = "Nothing needs to be done unless you want to read that split."
+        fix = "You do not need to do anything unless you want to read that split."
         violation = violation._replace(fix=fix, otherwise="note")
     yield violation
 
@@ -114,9 +117,10 @@ def _absent_files(split: tfds.ListedSplit, folder: str, read: dict[str, File]) -
 @rule(
     "features-mismatch",
     group=Group.DESCRIPTIONS,
-    finds="A key that TFDS's `features.json` declares, and that records lack or hold with another "
-    "type or number of values.",
-    why="TFDS parses each record as that file says, and stops at the first that does not fit.",
+    finds="TFDS's `features.json` declares a key that is missing from some records, or that has "
+    "a different type or number of values in them.",
+    why="TFDS parses each record as `features.json` describes it, and stops at the first record "
+    "that does not match.",
     fix="Use the `features.json` that was written with these records, or build the dataset again.",
     symptoms=[
         Symptom("is required but could not be found", rank=2),
@@ -136,7 +140,9 @@ def features_mismatch(split: ScannedSplit) -> Verdicts:
         is_named_by_tfds(found) and os.path.dirname(found.path) in contents
         for found in summary.inputs
     ):
-        yield Unchecked(f"the files of the split do not share one {tfds.FEATURES}", partial=True)
+        yield Unchecked(
+            f"the files in the split do not all have the same {tfds.FEATURES}", partial=True
+        )
         return
     folder, content = next(iter(contents.items()))
     path = os.path.join(folder, tfds.FEATURES)
@@ -154,8 +160,8 @@ def features_mismatch(split: ScannedSplit) -> Verdicts:
             yield Violation(
                 message=f"{tfds.FEATURES} declares {quoted(key)}{fault} of the "
                 f"{printable(split.label)} split.",
-                fix=f"TFDS stops at such a record. Use the {tfds.FEATURES} that was written "
-                "with these records, or build the dataset again.",
+                fix=f"TFDS stops at the first record that does not match. Use the {tfds.FEATURES} "
+                "that was written with these records, or build the dataset again.",
                 count=1,
                 unit="file",
                 examples=[file_example(path)],
@@ -164,14 +170,14 @@ def features_mismatch(split: ScannedSplit) -> Verdicts:
 
 
 def _faults(wanted: tfds.DeclaredKey, lists: list[StoredLists], records: int) -> Iterator[str]:
-    """The end of a sentence for each disagreement."""
+    """Yield a clause for each mismatch. Each completes "features.json declares KEY"."""
     lacking = records - sum(stored.records for stored in lists)
     if wanted.required and lacking:
-        yield f", which is missing from {counted(lacking, 'record')}"
+        yield f", but that key is missing from {counted(lacking, 'record')}"
     for stored in lists:
         if stored.kind != wanted.kind:
             place = counted(stored.records, "record")
-            yield f" as {wanted.kind}, but it is {stored.kind} in {place}"
+            yield f" as {wanted.kind}, but its type is {stored.kind} in {place}"
         elif wrong := [length for length in stored.lengths if not wanted.fits(length)]:
             amount = ("" if wanted.is_fixed else "a multiple of ") + counted(wanted.values, "value")
-            yield f" with {amount}, but it has {wrong[0]:,} in a record"
+            yield f" with {amount}, but it has {counted(wrong[0], 'value')} in a record"

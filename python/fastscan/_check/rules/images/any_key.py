@@ -1,26 +1,29 @@
-"""Faults of the images that are not the record's main one, for the rules about encoded images."""
+"""Checks for images that are stored under a key other than the record's main image key."""
 
 from __future__ import annotations
 
 from fastscan._check.context import ScannedSplit
 from fastscan._check.rules.records.tasks import severity_for_any_reader
-from fastscan._check.violation import COUNT, Unchecked, Verdicts, example, violations_from
+from fastscan._check.violation import COUNT, HAVE, Unchecked, Verdicts, example, violations_from
 from fastscan._scan.key_checks import CheckedKey
 from fastscan._words import counted, printable
 
 _FAULTS = {
-    "truncated": "An image that is cut off",
-    "broken": "An image that cannot be decoded",
-    "garbled": "An image with damaged data",
-    "other": "Bytes of no known format among the images",
-    "empty": "An empty value among the images",
+    "truncated": "a truncated image",
+    "broken": "an image that cannot be decoded",
+    "garbled": "an image with damaged data",
+    "other": "a value that is not in a known image format",
+    "empty": "an empty value instead of an image",
 }
-# libjpeg only warns of the first, and the second can stand for a frame that was never taken.
+# libjpeg only warns about damaged data, and an empty value can mean a frame was never captured.
 _SURVIVABLE = ("garbled", "empty")
 
 
 def image_keys(split: ScannedSplit) -> list[CheckedKey]:
-    """Those of which most values are images. Other bytes can start like an image by chance."""
+    """Return the keys whose values are mostly images.
+
+    Other binary data can start with an image signature by chance.
+    """
     return [key for key in split.keys if key.images >= max(key.unusable_images["other"].count, 1)]
 
 
@@ -37,8 +40,8 @@ def unusable_under_any_key(split: ScannedSplit, *faults: str) -> Verdicts:
             ]
             violations = violations_from(
                 tally,
-                f"{_FAULTS[fault]} under {printable(key.name)} in {COUNT}.",
-                "Copy the images again from their originals, or leave these records out.",
+                f"{COUNT} {HAVE} {_FAULTS[fault]} in {printable(key.name)}.",
+                "Copy the images again from the original files, or remove these records.",
                 otherwise="warning"
                 if fault in _SURVIVABLE
                 else severity_for_any_reader(split.context),
@@ -46,7 +49,7 @@ def unusable_under_any_key(split: ScannedSplit, *faults: str) -> Verdicts:
             yield from (violation._replace(examples=examples) for violation in violations)
         if key.undecoded_images and "broken" in faults:
             yield Unchecked(
-                f"{counted(key.undecoded_images, 'image')} under {printable(key.name)} went "
-                "undecoded, because of the size or the format",
+                f"fastscan did not decode {counted(key.undecoded_images, 'image')} in "
+                f"{printable(key.name)} because of the size or the format",
                 partial=True,
             )

@@ -1,4 +1,4 @@
-"""Rules about instance masks. They hurt only a trainer that loads masks."""
+"""Rules about instance masks. These problems affect only a trainer that loads masks."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from fastscan._check.rules.records.tasks import severity
 from fastscan._check.trainers.causes import Cause
 from fastscan._check.violation import (
     COUNT,
+    HAVE,
     NO_HARM,
     Describe,
     Reactions,
@@ -25,8 +26,8 @@ from fastscan._scan.tally import Tally
 from fastscan._words import counted, printable
 
 _ONE_PNG = (
-    "Write one 8-bit grey PNG for each box, of the image's size, with 0 for background and 1 "
-    "for the object."
+    "Write one 8-bit greyscale PNG for each box. Make it the same size as the image, with 0 for "
+    "the background and 1 for the object."
 )
 _LOAD = "set load_instance_masks: true and mask_type: {} in each input reader"
 
@@ -44,7 +45,7 @@ def _fault(
     detail: Describe | None = None,
     fix: str = _ONE_PNG,
 ) -> Verdicts:
-    """A fault that is worth a warning even if no trainer loads the masks."""
+    """Yield a violation that is at least a warning, even if no trainer loads the masks."""
     return violations_from(
         tally,
         message,
@@ -59,12 +60,13 @@ def _fault(
 @rule(
     "mask-type",
     group=Group.MASKS,
-    finds="Masks that are not stored in the form that the trainer is set to read, or cannot be "
-    "decoded.",
-    why="The Object Detection API expects floats unless `mask_type: PNG_MASKS` is set, and reads "
-    "no masks unless `load_instance_masks` is. The other trainers take only PNGs.",
-    fix="Store one PNG for each box, and set `load_instance_masks: true` and "
-    "`mask_type: PNG_MASKS` in both readers.",
+    finds="Masks are not stored in the format that the trainer is configured to read, or cannot "
+    "be decoded.",
+    why="The Object Detection API expects float masks unless you set `mask_type: PNG_MASKS`. It "
+    "reads no masks at all unless you set `load_instance_masks`. The other trainers accept only "
+    "PNG masks.",
+    fix="Store one PNG for each box, and set `load_instance_masks: true` and `mask_type: "
+    "PNG_MASKS` in both input readers.",
     symptoms=[
         "image/object/mask. Data types don't match",
         Symptom("Data types don't match", rank=1),
@@ -84,7 +86,7 @@ def mask_type(split: ScannedSplit) -> Verdicts:
         if shape["mask"].kind == "none" or shape.layout.name != "od-api":
             continue
 
-        # Without a config, the one trainer that has a choice is taken to choose right.
+        # Without a config, assume that a trainer with a mask_type setting has it set correctly.
         def differs(view: TrainerView, stored: str | None = stored) -> bool:
             free = stored and view.masks_are_assumed and view.reader.mask_type.name
             return not free and view.reader.mask_type.value != stored
@@ -98,21 +100,22 @@ def mask_type(split: ScannedSplit) -> Verdicts:
         wanted = {"png": "PNG_MASKS", "float": "NUMERICAL_MASKS"}.get(stored or "")
         yield from violations_from(
             shape.tally,
-            f"Masks stored as "
-            f"{'PNGs' if stored == 'png' else shape['mask'].kind + ' values'} in {COUNT}, "
-            f"where {'PNGs' if setting.value == 'png' else 'floats'} are expected.",
-            f"Set {setting.name}: {wanted} (now {printable(setting.where)})."
+            f"{COUNT} {HAVE} masks stored as "
+            f"{'PNGs' if stored == 'png' else shape['mask'].kind + ' values'}, but the trainer "
+            f"expects {'PNGs' if setting.value == 'png' else 'floats'}.",
+            f"Set {setting.name}: {wanted}. The current value comes from "
+            f"{printable(setting.where)}."
             if setting.name and wanted
             else _ONE_PNG,
             reactions=reactions,
             conditional=True,
         )
     seen = split.summary.seen
-    message = f"An empty string for a mask in {COUNT}."
+    message = f"{COUNT} {HAVE} an empty string instead of a mask."
     yield from _fault(seen("blank-mask"), message, _if_loaded(split, "mask.blank"))
-    message = f"A mask that cannot be decoded in {COUNT}."
+    message = f"{COUNT} {HAVE} a mask that cannot be decoded."
     yield from _fault(seen("undecodable-mask"), message, _if_loaded(split, "mask.undecodable"))
-    message = f"A mask too large for TensorFlow to decode in {COUNT}."
+    message = f"{COUNT} {HAVE} a mask that is too large for TensorFlow to decode."
     yield from _fault(seen("oversized-mask"), message, _if_loaded(split, "image.oversized"))
     yield from _loading(split)
 
@@ -124,32 +127,40 @@ def _loading(split: ScannedSplit) -> Verdicts:
     if unloaded and split.role == "train" and split.summary.images:
         stored = "NUMERICAL_MASKS" if split.summary.float_masks else "PNG_MASKS"
         yield Violation(
-            message=f"The model predicts masks, and the reader loads none from the {COUNT}.",
+            message="The model predicts masks, but the input reader does not load masks from the "
+            f"{COUNT}.",
             fix=f"In the config, {_LOAD.format(stored)}.",
             count=split.summary.images,
             reactions=unloaded,
         )
     elif split.summary.has_masks and not any(view.loads_masks for view in split.views):
-        yield Unchecked("the records have masks, and the set-up does not load them")
+        yield Unchecked("the records have masks, but the trainer is not configured to load them")
     elif split.summary.has_masks and any(view.masks_are_assumed for view in split.views):
-        yield Unchecked("no config says how masks are loaded, so they were judged as stored")
+        yield Unchecked(
+            "no config says how masks are loaded, so fastscan assumed that the trainer expects "
+            "the stored format"
+        )
     elif any(view.configured and view.masks_are_assumed for view in split.views):
-        yield Unchecked("the records have no masks, and the config does not say if it needs them")
+        yield Unchecked(
+            "the records have no masks, and the config does not say whether the model needs them"
+        )
     seen = split.summary.seen
     if skipped := seen("too-large-mask").count + seen("too-many-masks").count:
         yield Unchecked(
-            f"{counted(skipped, 'mask')} beyond the limits on pixels or number went unmeasured"
+            f"fastscan skipped {counted(skipped, 'mask')} because of its limits on the size and "
+            "number of masks"
         )
 
 
 @rule(
     "mask-size",
     group=Group.MASKS,
-    finds="Masks that differ in size from each other or from their image, or floats that do not "
-    "come to whole masks.",
-    why="Sizes that differ within a record stop the trainer. Masks of one wrong size are stretched "
-    "to fit, which is right only if they show the whole image.",
-    fix="Write every mask at the image's size, and store `image/height` and `image/width`.",
+    finds="Masks differ in size from each other or from their image, or the number of floats "
+    "does not add up to complete masks.",
+    why="The trainer stops if the masks in one record have different sizes. If they all have the "
+    "same wrong size, the trainer stretches them to fit the image. That is correct only if the "
+    "masks show the whole image.",
+    fix="Make every mask the same size as its image, and store `image/height` and `image/width`.",
     symptoms=[
         "Incompatible shapes during merge",
         Symptom("requested shape requires a multiple of", rank=2),
@@ -160,21 +171,23 @@ def mask_size(split: ScannedSplit) -> Verdicts:
     seen = split.summary.seen
     yield from _fault(
         seen("mixed-mask-sizes"),
-        f"Masks of different sizes in {COUNT}.",
+        f"{COUNT} {HAVE} masks that differ in size from each other.",
         _if_loaded(split, "mask.mixed-sizes"),
         "{found[0]}x{found[1]} and {expected[0]}x{expected[1]}".format,
     )
-    for tally, what in ((seen("scaled-mask"), "size"), (seen("other-shape-mask"), "shape")):
+    for tally, what in ((seen("scaled-mask"), "size"), (seen("other-shape-mask"), "aspect ratio")):
         yield from _fault(
             tally,
-            f"Masks of another {what} than the image in {COUNT}. Trainers stretch them to fit.",
+            f"{COUNT} {HAVE} masks whose {what} differs from that of the image. Trainers stretch "
+            "the masks to fit the image.",
             NO_HARM,
             "masks {found[0]}x{found[1]}, image {expected[0]}x{expected[1]}".format,
         )
     yield from violations_from(
         seen("other-size-segmentation"),
-        f"A semantic mask of another size than its image in {COUNT}.",
-        "Write each mask at its image's size. Resize masks by nearest neighbour, which keeps ids.",
+        f"{COUNT} {HAVE} a semantic mask that is not the same size as its image.",
+        "Make each mask the same size as its image. Resize masks with nearest-neighbour "
+        "interpolation, which does not change the class ids.",
         detail="mask {found[0]}x{found[1]}, image {expected[0]}x{expected[1]}".format,
         otherwise=severity(split),
     )
@@ -183,18 +196,19 @@ def mask_size(split: ScannedSplit) -> Verdicts:
         if shape["mask"].kind != "float" or shape["mask"].is_empty:
             continue
         if shape["height"].is_empty or shape["width"].is_empty:
-            what, cause = "Float masks without image/height and image/width", "mask.unsized"
+            what, cause = "float masks but no image/height or no image/width", "mask.unsized"
         elif shape["mask"].length == "shapeless":
             what, cause = (
-                "Floats that do not come to whole masks of the stored size",
+                "a number of mask values that does not add up to complete masks of the stored "
+                "image size",
                 "mask.shapeless",
             )
         else:
             continue
         yield from violations_from(
             shape.tally,
-            f"{what} in {COUNT}.",
-            "Store the image's height and width, and that many floats for each box.",
+            f"{COUNT} {HAVE} {what}.",
+            "Store the image's height and width, and write height x width floats for each box.",
             reactions=_if_loaded(split, cause),
             otherwise="warning",
             conditional=True,
@@ -204,10 +218,11 @@ def mask_size(split: ScannedSplit) -> Verdicts:
 @rule(
     "mask-values",
     group=Group.MASKS,
-    finds="Masks with values other than 0 and 1, with several objects, or stored as JPEG.",
-    why="The Object Detection API takes anything above zero for the object, so objects in one mask "
-    "merge. Model Garden trains on the raw values unless `mask_binarize_threshold` is set.",
-    fix="Write one lossless mask of 0 and 1 for each box.",
+    finds="A mask has values other than 0 and 1, contains several objects, or is stored as a JPEG.",
+    why="The Object Detection API treats every value above zero as part of the object, so "
+    "several objects in one mask are merged. Model Garden trains on the raw values unless you "
+    "set `mask_binarize_threshold`.",
+    fix="Write one mask for each box in a lossless format, with only the values 0 and 1.",
     symptoms=["elements should be in [0, 1]"],
     needs=[needs.TRAINER],
 )
@@ -217,53 +232,60 @@ def mask_values(split: ScannedSplit) -> Verdicts:
     seen = split.summary.seen
     yield from violations_from(
         seen("mask-above-one"),
-        f"A mask value above 1 in {COUNT}.",
-        "Set mask_binarize_threshold: 0.5 in the decoder, or write masks of 0 and 1.",
+        f"{COUNT} {HAVE} a mask with a value above 1.",
+        "Set mask_binarize_threshold: 0.5 in the decoder, or write masks that contain only 0 and "
+        "1.",
         detail="value {highest}".format,
         reactions=raw,
         conditional=True,
     )
     yield from _fault(
         seen("several-mask-values"),
-        f"Several values in one mask in {COUNT}. If they stand for different objects, those merge.",
+        f"{COUNT} {HAVE} a mask with several foreground values. If the values represent different "
+        "objects, the trainer merges those objects.",
         raw,
         "values {lowest} to {highest}".format,
     )
-    message = f"A mask stored as JPEG in {COUNT}."
+    message = f"{COUNT} {HAVE} a mask that is stored as a JPEG."
     yield from _fault(seen("lossy-mask"), message, _if_loaded(split, "mask.lossy"))
 
 
 @rule(
     "empty-mask",
     group=Group.MASKS,
-    finds="A mask without a single foreground pixel, as TensorFlow decodes it.",
-    why="TensorFlow reduces a mask to 8-bit grey: a 16-bit 1 and the colour (1, 0, 0) become 0, a "
-    "palette is read by colour and not by index, and alpha is dropped.",
-    fix="Write 8-bit grey PNGs. Converters derived from the pets example take 2 for background.",
+    finds="A mask has no foreground pixels after TensorFlow decodes it.",
+    why="TensorFlow converts a mask to 8-bit greyscale. The 16-bit value 1 and the colour (1, 0, "
+    "0) both become 0. TensorFlow uses the colours of a palette image, not its indexes, and "
+    "discards the alpha channel.",
+    fix="Write the masks as 8-bit greyscale PNGs. Note that converters based on the Object "
+    "Detection API's pets example treat the value 2 as background.",
 )
 @each_split
 def empty_mask(split: ScannedSplit) -> Verdicts:
     reactions = _if_loaded(split, "mask.empty")
     message = (
-        f"A mask that decodes to nothing in {COUNT}. Its object is stored as a low 16-bit value, "
-        "a dark colour or alpha, which TensorFlow reduces to 0."
+        f"{COUNT} {HAVE} a mask that is empty after decoding. The object is stored as a low "
+        "16-bit value, as a dark colour or in the alpha channel, and TensorFlow converts these "
+        "to 0."
     )
     yield from _fault(split.summary.seen("lost-mask"), message, reactions)
     fix = (
-        "Check which value the converter takes for background, and that no object is under a pixel."
+        "Check which value the converter treats as background. Also check that no object is "
+        "smaller than one pixel."
     )
     yield from _fault(
-        split.summary.seen("empty-mask"), f"An empty mask in {COUNT}.", reactions, fix=fix
+        split.summary.seen("empty-mask"), f"{COUNT} {HAVE} an empty mask.", reactions, fix=fix
     )
 
 
 @rule(
     "mask-outside-box",
     group=Group.MASKS,
-    finds="A mask with more than half of its foreground outside its box.",
-    why="The mask is inverted, belongs to another box, holds several objects, or has x and y "
-    "exchanged. A palette whose index 0 is not black inverts a mask.",
-    fix="Look at it with `fastscan show --out DIR`, and write masks in the order of the boxes.",
+    finds="More than half of a mask's foreground pixels are outside its box.",
+    why="The mask is probably inverted, belongs to another box, contains several objects, or has "
+    "x and y swapped. A mask is also inverted if index 0 of its palette is not black.",
+    fix="Look at the masks with `fastscan show --out DIR`. Write the masks in the same order as "
+    "the boxes.",
 )
 @each_split
 def mask_outside_box(split: ScannedSplit) -> Verdicts:
@@ -273,12 +295,12 @@ def mask_outside_box(split: ScannedSplit) -> Verdicts:
 
     yield from _fault(
         split.summary.seen("mask-outside-box"),
-        f"A mask that lies mostly outside its box in {COUNT}.",
+        f"{COUNT} {HAVE} a mask that is mostly outside its box.",
         _if_loaded(split, "mask.outside"),
         detail,
         fix=(
-            "Look with `fastscan show --out DIR`. Write one mask for each box, in the same "
-            "order, with 0 for background."
+            "Look at the masks with `fastscan show --out DIR`. Write one mask for each box, in "
+            "the same order as the boxes, with 0 for the background."
         ),
     )
 
@@ -286,11 +308,12 @@ def mask_outside_box(split: ScannedSplit) -> Verdicts:
 @rule(
     "whole-image-mask",
     group=Group.MASKS,
-    finds="A split in which at least 90% of the masks cover the whole image.",
-    why="Any value above zero is the object, so a background of 2 or 255 fills the mask, and the "
-    "model learns rectangles. Converters derived from the pets example take 2 for background, and "
-    "so fill a mask whose background is 0.",
-    fix="Correct the value that the converter takes for background, and write it as 0.",
+    finds="At least 90% of the masks in a split cover the whole image.",
+    why="Trainers treat every value above zero as part of the object. A background value of 2 or "
+    "255 therefore fills the mask, and the model learns to predict rectangles. Converters based "
+    "on the Object Detection API's pets example treat 2 as background, so they fill a mask whose "
+    "background is 0.",
+    fix="Correct the value that the converter treats as background, and write the background as 0.",
     symptoms=zero_score(3),
     droppable=False,
 )
@@ -302,16 +325,16 @@ def whole_image_mask(split: ScannedSplit) -> Verdicts:
     )
     if whole.records < PATTERN or not is_nearly_all(whole.count, masks):
         return
-    # Where the boxes are as large, the images may be crops that their objects fill.
-    belied = bool(split.summary.seen("mask-outside-box"))
+    # If the boxes also cover the image, the images may be crops that their objects really fill.
+    boxes_are_smaller = bool(split.summary.seen("mask-outside-box"))
     yield from violations_from(
         whole,
-        f"A mask that covers the whole image for {COUNT}, {share_of(whole.count, masks, split)}.",
-        "Check which value the converter takes for background, and write it as 0. Look with "
-        "`fastscan show --out DIR`.",
+        f"The mask covers the whole image for {COUNT}, {share_of(whole.count, masks, split)}.",
+        "Check which value the converter treats as background, and write the background as 0. "
+        "Look at the masks with `fastscan show --out DIR`.",
         unit="box",
         reactions=_if_loaded(split, "mask.whole"),
         otherwise="warning",
-        at_most="error" if belied else "warning",
+        at_most="error" if boxes_are_smaller else "warning",
         conditional=True,
     )

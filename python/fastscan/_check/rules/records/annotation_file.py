@@ -7,7 +7,7 @@ from fastscan._check.context import Context
 from fastscan._check.groups import Group
 from fastscan._check.rule import rule
 from fastscan._check.trainers.contract import crash
-from fastscan._check.violation import COUNT, Unchecked, Verdicts, violations_from
+from fastscan._check.violation import COUNT, HAVE, Unchecked, Verdicts, violations_from
 from fastscan._words import printable
 
 _STOPS = crash(
@@ -19,12 +19,12 @@ _STOPS = crash(
 @rule(
     "unlisted-source-id",
     group=Group.SOURCE_IDS,
-    finds="An evaluation record whose `image/source_id` is not the id of an image in Model "
+    finds="The `image/source_id` of an evaluation record is not the id of any image in Model "
     "Garden's `annotation_file`.",
-    why="Model Garden scores its detections against that file, and stops at an id that the file "
-    "lacks. An id that the file has as text, in quotes, does not count.",
-    fix="Name the COCO file that the records were made from. Or set `annotation_file` to `''`, "
-    "so that Model Garden scores against the records' own boxes.",
+    why="Model Garden compares its detections with that file, and stops at an id that is not in "
+    "the file. An id that the file stores as a string, in quotes, does not match.",
+    fix="Set `annotation_file` to the COCO file that the records were made from. Or set it to "
+    "`''`, so that Model Garden evaluates against the boxes in the records.",
     symptoms=["Results do not correspond to the current dataset"],
     needs=[needs.CONFIG],
     requires=needs.A_CONFIG,
@@ -40,7 +40,9 @@ def unlisted_source_id(context: Context) -> Verdicts:
     name = printable(path)
     for split in context.of_role("eval"):
         if not all(view.reads_source_id for view in split.views):
-            yield Unchecked(f"the ids that regenerate_source_id makes were not sought in {name}")
+            yield Unchecked(
+                f"fastscan did not look in {name} for the ids that regenerate_source_id creates"
+            )
             continue
         try:
             unlisted, without_id = split.summary.unlisted_ids(path)
@@ -49,13 +51,16 @@ def unlisted_source_id(context: Context) -> Verdicts:
             return
         yield from violations_from(
             unlisted,
-            f"An image/source_id that is not the id of an image in {name} in {COUNT}.",
-            f"Set {setting.name} to the COCO file that these records were made from. Or set it "
-            "to '', so that the trainer scores against the records' own boxes.",
+            f"{COUNT} {HAVE} an image/source_id that is not the id of any image in {name}.",
+            f"Set {setting.name} to the COCO file that these records were made from. Or set it to "
+            "'', so that the trainer evaluates against the boxes in the records.",
             reactions=dict.fromkeys(context.trainers, _STOPS),
         )
         if without_id:
-            reason = f"the ids that the trainer makes for records without one may not be in {name}"
+            reason = (
+                "some records have no source id, and the ids that the trainer creates for them "
+                f"may not be in {name}"
+            )
             yield Unchecked(reason, partial=True)
         if split.repeats.overflowed:
-            yield Unchecked(f"only a sample of the ids was sought in {name}", partial=True)
+            yield Unchecked(f"fastscan looked up only a sample of the ids in {name}", partial=True)

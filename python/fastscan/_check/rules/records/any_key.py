@@ -1,4 +1,4 @@
-"""Rules that compare the records under each key, whatever kind of data they hold."""
+"""Rules that compare each key's values across records, for any kind of data."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from fastscan._check.rule import Symptom, each_split, nan_loss, rule
 from fastscan._check.rules.records.tasks import TASKS, other_task, severity_for_any_reader
 from fastscan._check.violation import (
     COUNT,
+    HAVE,
     Unchecked,
     Verdicts,
     Violation,
@@ -21,7 +22,7 @@ from fastscan._check.violation import (
 from fastscan._results.check import Example
 from fastscan._scan.key_checks import CheckedKey, has_every_key, in_order, keyed_records
 from fastscan._scan.tally import Tally
-from fastscan._words import listed, printable
+from fastscan._words import counted, listed, printable
 
 
 def _names(keys: Iterable[CheckedKey]) -> str:
@@ -29,7 +30,10 @@ def _names(keys: Iterable[CheckedKey]) -> str:
 
 
 def _records_of(tally: Tally) -> tuple[object, ...]:
-    """Keys that are equal in this are taken to have one cause, and share a finding."""
+    """Return a value that identifies the affected records.
+
+    Keys with the same affected records probably have the same cause, so they share a finding.
+    """
     return tally.records, frozenset((at.input.path, at.offset) for at in tally.occurrences)
 
 
@@ -41,18 +45,21 @@ def examples_in_order(split: ScannedSplit, by_detail: Mapping[str, Tally]) -> li
 
 def _gaps(split: ScannedSplit) -> Verdicts:
     if not has_every_key(split.summary):
-        yield Unchecked("the keys are too many or too long for all to be compared", partial=True)
+        yield Unchecked(
+            "fastscan could not compare all keys, because there are too many or they are too long",
+            partial=True,
+        )
 
 
 def _comparable(split: ScannedSplit) -> list[CheckedKey]:
-    """The lists of the objects rightly come and go with the boxes."""
+    """Return the keys to compare, except per-object lists, which vary with the boxes."""
     layouts = [shape.layout for shape in split.shapes if shape.has_boxes]
     prefixes = tuple({prefix for layout in layouts for prefix in layout.object_prefixes})
     return [key for key in split.unjudged_keys if not key.name.startswith(prefixes)]
 
 
 def _required(split: ScannedSplit) -> set[str | None]:
-    """The keys whose lack `missing-key` reports."""
+    """Return the keys that `missing-key` reports if they are missing."""
     task, layout = other_task(split), split.summary.layout
     return {layout.keys.get(role) for role in ("image", *TASKS[task])} if task and layout else set()
 
@@ -60,10 +67,11 @@ def _required(split: ScannedSplit) -> set[str | None]:
 @rule(
     "mixed-types",
     group=Group.ANY_KEY,
-    finds="A key whose type differs between records, within a split or between splits.",
-    why="A parser asks for one type under each key, and stops at the first record with another. "
-    "Writers that choose the type from each value cause this, when a float happens to be whole.",
-    fix="Write the key with one type in every record.",
+    finds="A key has different types in different records, within a split or between splits.",
+    why="A parser expects one type for each key, and stops at the first record that has another "
+    "type. This often happens when a writer chooses the type from each value, and a float "
+    "happens to be a whole number.",
+    fix="Write the key with the same type in every record.",
     symptoms=[
         Symptom("Data types don't match", rank=1),
         Symptom("Can't parse serialized Example", rank=1),
@@ -78,7 +86,7 @@ def mixed_types(context: Context) -> Verdicts:
         for key in split.unjudged_keys:
             for kinds, tally in key.kinds.items():
                 found[key.name, key.is_feature_list][kinds].append(tally)
-        # The shapes have the types of the other keys, of which `wrong-type` judges one layout's.
+        # The shapes have the types of the layout's keys. `wrong-type` checks the od-api layout.
         watched = split.layout_keys
         for shape in split.shapes:
             for name, shape_of_list in shape.lists.items():
@@ -87,18 +95,19 @@ def mixed_types(context: Context) -> Verdicts:
                     found[name, False][kind, kind].append(shape.tally)
     for (name, _), parts in found.items():
         tallies = {kinds: Tally.total(part) for kinds, part in parts.items()}
-        sound = {kinds: tallies[kinds] for kinds in tallies if "malformed" not in kinds}
-        if not sound:
+        parsable = {kinds: tallies[kinds] for kinds in tallies if "malformed" not in kinds}
+        if not parsable:
             continue
-        usual = commonest(sound)
+        usual = commonest(parsable)
         for kinds, tally in tallies.items():
             if kinds != usual or kinds[0] != kinds[1]:
-                others = f", but {kind_words(usual)} in {tallies[usual].records:,}"
+                usual_count = counted(tallies[usual].records, "record")
+                others = f", but {kind_words(usual)} in {usual_count}"
                 yield from violations_from(
                     tally,
-                    f"{printable(name)} holds {kind_words(kinds)} in {COUNT}"
+                    f"{printable(name)} contains {kind_words(kinds)} in {COUNT}"
                     f"{'' if kinds == usual else others}.",
-                    "Write it with one type in every record.",
+                    "Write this key with the same type in every record.",
                     otherwise=severity_for_any_reader(context),
                 )
 
@@ -106,11 +115,11 @@ def mixed_types(context: Context) -> Verdicts:
 @rule(
     "absent-key",
     group=Group.ANY_KEY,
-    finds="A key that nearly all records of a split have, and a few lack. A few is one in fifty, "
-    "or up to three records and one in eight.",
-    why="A `FixedLenFeature` without a default stops at the first of those records, which can be "
-    "hours into training. If they have the key with no list, that is how tables mark a missing "
-    "value, so it is only a note.",
+    finds="A key is missing from a few records, but nearly all records in the split have it. A "
+    "few means at most 1 in 50 records, or up to three records if that is at most 1 in 8.",
+    why="A `FixedLenFeature` without a default value stops at the first record that lacks the "
+    "key, which can be hours into training. If the records have the key but no list, the finding "
+    "is only a note, because tabular data marks missing values in that way.",
     fix="Write the key in every record, or read it with a `default_value` or as a `VarLenFeature`.",
     symptoms=[Symptom("is required but could not be found", rank=1)],
     droppable=False,
@@ -130,9 +139,10 @@ def absent_key(split: ScannedSplit) -> Verdicts:
         if not any(key.name in required for key in keys):
             yield from violations_from(
                 keys[0].lacking,
-                f"No {'value under ' if is_marked else ''}{_names(keys)} in {COUNT}, unlike the "
-                "rest of the split.",
-                "Write a value in every record, or read with a default_value or a VarLenFeature.",
+                f"{COUNT} {HAVE} no {'value for ' if is_marked else ''}{_names(keys)}, unlike the "
+                "other records in the split.",
+                "Write a value in every record, or read the key with a default_value or as a "
+                "VarLenFeature.",
                 otherwise="note" if is_marked else "warning",
             )
 
@@ -140,11 +150,12 @@ def absent_key(split: ScannedSplit) -> Verdicts:
 @rule(
     "odd-length",
     group=Group.ANY_KEY,
-    finds="A key with the same number of values in nearly all records of a split, and another "
-    "number in a few. The steps of a feature list count too, and so do the bytes of a raw array.",
-    why="A `FixedLenFeature` or a `reshape` stops at the first of those records.",
-    fix="Pad or cut the values to one length. If the length may vary, read the key as a "
-    "`VarLenFeature`.",
+    finds="A key has the same number of values in nearly all records of a split, but a different "
+    "number in a few records. The rule also compares the number of values in each step of a "
+    "feature list, and the number of bytes in a raw array.",
+    why="A `FixedLenFeature` or a `reshape` stops at the first record that has a different length.",
+    fix="Pad or truncate the values to the same length. If the length is allowed to vary, read "
+    "the key as a `VarLenFeature`.",
     symptoms=[
         Symptom("Can't parse serialized Example", rank=1),
         Symptom("values != expected", rank=1),
@@ -161,11 +172,15 @@ def odd_length(split: ScannedSplit) -> Verdicts:
         if not is_reported and (broken := broken_length(key)):
             together[_records_of(Tally.total(broken[2].values()))].append((key, broken))
     for (key, (usual, count, odd)), *others in together.values():
-        also = f" The same records differ under {_names(other for other, _ in others)}."
+        also = (
+            " The same records also have an unusual length for "
+            f"{_names(other for other, _ in others)}."
+        )
         yield Violation(
-            message=f"{printable(key.name)} has {usual} in most records, but not in {COUNT}."
-            + (also if others else ""),
-            fix="Write the same length in every record. If it may vary, read with a VarLenFeature.",
+            message=f"{printable(key.name)} has {usual} in most records, but a different length "
+            f"in {COUNT}." + (also if others else ""),
+            fix="Write the same number of values in every record. If the length is allowed to "
+            "vary, read the key as a VarLenFeature.",
             count=count,
             examples=examples_in_order(split, odd),
             otherwise="warning",
@@ -175,20 +190,21 @@ def odd_length(split: ScannedSplit) -> Verdicts:
 @rule(
     "non-finite-value",
     group=Group.ANY_KEY,
-    finds="A NaN or an infinity among the floats of any key. Boxes have a rule of their own.",
-    why="One such value in a batch makes the loss NaN, and then every weight.",
-    fix="Replace the values when you write or read the records. `fastscan fix --drop "
-    "non-finite-value` leaves those records out.",
+    finds="A float list under any key contains NaN or infinity. A separate rule checks box "
+    "coordinates.",
+    why="One such value in a batch makes the loss NaN, and then every weight becomes NaN.",
+    fix="Replace the values when you write or read the records, or run `fastscan fix --drop "
+    "non-finite-value` to remove those records.",
     symptoms=nan_loss(3),
 )
 @each_split
 def non_finite_value(split: ScannedSplit) -> Verdicts:
     yield from _gaps(split)
     for key in split.unjudged_keys:
-        for what, tally in (("A NaN", key.nan), ("An infinity", key.infinite)):
+        for what, tally in (("NaN", key.nan), ("an infinite value", key.infinite)):
             yield from violations_from(
                 tally,
-                f"{what} under {printable(key.name)} in {COUNT}.",
-                "Replace such values when you write or read the records.",
+                f"{printable(key.name)} contains {what} in {COUNT}.",
+                "Replace these values when you write or read the records.",
                 otherwise="warning",
             )

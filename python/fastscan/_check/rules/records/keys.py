@@ -12,6 +12,7 @@ from fastscan._check.trainers.causes import Cause
 from fastscan._check.trainers.contract import Key
 from fastscan._check.violation import (
     COUNT,
+    HAVE,
     NO_HARM,
     Reactions,
     Unchecked,
@@ -22,30 +23,31 @@ from fastscan._check.violation import (
 from fastscan._scan.shapes import Shape
 from fastscan._words import listed, printable, quoted
 
-_CURES = {
-    "image/encoded": "Store the image file's own bytes under image/encoded.",
+_FIX_BY_KEY = {
+    "image/encoded": "Store the bytes of the image file in image/encoded.",
     "image/source_id": (
-        "Number the images, or set regenerate_source_id: true in Model Garden's decoder."
+        "Give each image a number as its image/source_id, or set regenerate_source_id: true in "
+        "Model Garden's decoder."
     ),
 }
 _SOURCE_ID = "image/source_id"
 _KINDS = {"bytes": "bytes", "float": "floats", "int64": "int64s"}
 _OLD_IDS = (
-    "Every old source id is replaced, so a COCO annotation file that refers to them no longer "
-    "fits. The log pairs old and new."
+    "This replaces every source id, so a COCO annotation file that uses the old ids will no "
+    "longer match. The log lists each old id with its new id."
 )
 
 
 def renumbering(violations: Iterable[Violation]) -> Verdicts:
-    """The problems, with `--renumber` for their repair."""
+    """Yield the violations with `--renumber` as their repair."""
     return (violation._replace(repair=("--renumber",), loses=_OLD_IDS) for violation in violations)
 
 
 def foreign_layout(split: ScannedSplit) -> str:
     name = split.summary.layout.name if split.summary.layout else "unknown"
     return (
-        f"the {name} layout is not what the trainers' own decoders read, so its keys "
-        "were not judged"
+        f"the trainers' built-in decoders do not read the {name} layout, so its keys were not "
+        "checked"
     )
 
 
@@ -54,9 +56,9 @@ def native_shapes(split: ScannedSplit) -> list[Shape]:
 
 
 def class_role(view: TrainerView, shape: Shape) -> str | None:
-    """The list that a trainer takes classes from, or None if its type is wrong already."""
+    """Return the role of the list that a trainer reads classes from, or None if it is mistyped."""
     has_text = not shape["text"].is_empty
-    # Other layouts come with decoders of their own, which take whichever list is there.
+    # Other layouts have their own decoders, which use whichever list is present.
     text = (
         view.takes_text(has_text)
         if shape.layout.name == "od-api"
@@ -67,7 +69,7 @@ def class_role(view: TrainerView, shape: Shape) -> str | None:
 
 
 def _declared(split: ScannedSplit) -> dict[str, Key]:
-    """The keys that any of the trainers declares. They never differ over a key's type."""
+    """Return the keys that any trainer declares. The trainers always agree on a key's type."""
     return {name: key for view in split.views for name, key in view.keys.items()}
 
 
@@ -82,12 +84,13 @@ def _if_declared(
 @rule(
     "missing-key",
     group=Group.KEYS,
-    finds="A record without a key that the trainer needs: the image, the classes of its boxes, "
-    "its masks, or an id.",
-    why="An absent image stops every trainer. Boxes without classes stop the Object Detection "
-    "API, and vanish from training in the others, which read only `image/object/class/label`.",
-    fix="Write the key. If it is there under another name, `fastscan schema` shows which. In your "
-    "own parsing code, ask only for keys that the records have.",
+    finds="A record is missing a key that the trainer needs: the image, the classes of its "
+    "boxes, its masks, or an id.",
+    why="A missing image stops every trainer. Boxes without classes stop the Object Detection "
+    "API. The other trainers read only `image/object/class/label`, and silently ignore boxes "
+    "that have no label.",
+    fix="Write the missing key. Run `fastscan schema` to see whether the data is stored under "
+    "another name. In your own parsing code, ask only for keys that the records have.",
     symptoms=[
         "is required but could not be found",
         Symptom("is not in [0, 0)", rank=2),
@@ -108,8 +111,8 @@ def missing_key(split: ScannedSplit) -> Verdicts:
                 cause: Cause = "image.absent" if name == "image/encoded" else "key.absent"
                 violations = violations_from(
                     shape.tally,
-                    f"No {name} in {COUNT}.",
-                    _CURES.get(name, f"Write {name} in every record."),
+                    f"{COUNT} {HAVE} no {name}.",
+                    _FIX_BY_KEY.get(name, f"Write {name} in every record."),
                     reactions=_if_declared(split, cause, name, required=True),
                 )
                 yield from renumbering(violations) if name == _SOURCE_ID else violations
@@ -117,7 +120,8 @@ def missing_key(split: ScannedSplit) -> Verdicts:
             yield from _missing_for_boxes(split, shape)
     yield from violations_from(
         split.summary.seen("size-absent-without-area"),
-        f"Neither image/height and image/width nor image/object/area in {COUNT}.",
+        f"{COUNT} {HAVE} neither an image size (image/height and image/width) nor "
+        "image/object/area.",
         "Write the image's size, or each object's area in pixels.",
         reactions=split.reactions("size.wrong") if split.is_native else NO_HARM,
     )
@@ -127,10 +131,10 @@ def _foreign_keys(split: ScannedSplit) -> Verdicts:
     summary = split.summary
     yield from violations_from(
         summary.seen("other-keys-payload"),
-        f"No detection key in {COUNT}. Found instead: "
-        f"{listed(map(quoted, summary.other_keys), 8)}.",
-        "Write the Object Detection API's keys. If your own decoder reads these, name "
-        "them with --key ROLE=KEY.",
+        f"{COUNT} {HAVE} none of the keys that object detection needs. fastscan found these keys "
+        f"instead: {listed(map(quoted, summary.other_keys), 8)}.",
+        "Use the Object Detection API's key names. If your own decoder reads the current keys, "
+        "pass them to fastscan with --key ROLE=KEY.",
         reactions=split.reactions("image.absent"),
     )
     if summary.layout and not split.is_native:
@@ -138,7 +142,7 @@ def _foreign_keys(split: ScannedSplit) -> Verdicts:
         yield Unchecked(foreign_layout(split), could_matter=bool(split.boxes))
         if split.context.knowledge != "nothing" and name != "custom":
             yield Violation(
-                message=f"The {name} layout in {COUNT}, with no image/encoded.",
+                message=f"{COUNT} {HAVE} the {name} layout, which has no image/encoded key.",
                 fix="Convert the records to the Object Detection API's keys.",
                 count=summary.images,
                 reactions=split.reactions(
@@ -154,7 +158,7 @@ def _missing_for_task(split: ScannedSplit, task: str) -> Verdicts:
                 name = printable(shape.key(roles[0]))
                 yield from violations_from(
                     shape.tally,
-                    f"No {name} in {COUNT} for {task}.",
+                    f"{COUNT} {HAVE} no {name}, which is needed for {task}.",
                     f"Write {name} in every record.",
                     otherwise="error",
                 )
@@ -166,8 +170,8 @@ def _missing_for_boxes(split: ScannedSplit, shape: Shape) -> Verdicts:
         relabel = absent == ["label"] and split.ids_by_text is not None
         yield from violations_from(
             shape.tally,
-            f"Boxes but no {' or '.join(map(shape.key, absent))} in {COUNT}.",
-            "Write a class id, from 1, and a class text for every box.",
+            f"{COUNT} {HAVE} boxes but no {' or '.join(map(shape.key, absent))}.",
+            "Write a class id and a class text for every box. Class ids start at 1.",
             reactions=split.reactions(
                 "classes.absent", lambda view: class_role(view, shape) in absent
             ),
@@ -176,7 +180,7 @@ def _missing_for_boxes(split: ScannedSplit, shape: Shape) -> Verdicts:
     if shape["mask"].is_empty:
         yield from violations_from(
             shape.tally,
-            f"Boxes but no {shape.key('mask')} in {COUNT}.",
+            f"{COUNT} {HAVE} boxes but no {shape.key('mask')}.",
             "Write one mask for every box, or train without masks.",
             reactions=split.reactions("mask.fewer", lambda view: view.loads_masks),
             conditional=True,
@@ -186,13 +190,15 @@ def _missing_for_boxes(split: ScannedSplit, shape: Shape) -> Verdicts:
 @rule(
     "wrong-type",
     group=Group.KEYS,
-    finds="A key that the trainer declares, with another type, or with no value or several where "
-    "it takes one.",
+    finds="A key has a different type than the trainer expects. The rule also reports a key that "
+    "must have exactly one value but has none or several.",
     why=(
-        "TensorFlow checks the type of every declared key, even if its list is empty or never used."
+        "TensorFlow checks the type of every key that the trainer declares, even if the key's "
+        "list is empty or the trainer never uses it."
     ),
     fix="Write the key with the type that the finding names. In your own parsing code, read "
-    "per-object keys with `VarLenFeature`: `fastscan schema --code` prints a spec that works.",
+    "per-object keys with `VarLenFeature`. `fastscan schema --code` prints a feature spec that "
+    "works.",
     symptoms=[Symptom("Data types don't match", rank=1), "Can't parse serialized Example"],
     for_detection=True,
 )
@@ -202,7 +208,8 @@ def wrong_type(split: ScannedSplit) -> Verdicts:
         yield Unchecked(foreign_layout(split), could_matter=bool(split.boxes))
     elif not split.summary.has_every_shape:
         yield Unchecked(
-            "the records have too many combinations of types and lengths for all to be judged",
+            "the records have too many combinations of types and lengths, so not all of them "
+            "were checked",
             partial=True,
         )
     for shape in native_shapes(split):
@@ -220,14 +227,15 @@ def wrong_type(split: ScannedSplit) -> Verdicts:
                 )
             else:
                 continue
-            # An id of another type is still the image's id, which new numbers would lose.
+            # Renumbering would lose an id that is correct apart from its type.
             is_id = name == _SOURCE_ID
             violations = violations_from(
                 shape.tally,
-                f"{name} holds {what} in {COUNT}.",
-                f"Write it as a {key.kind}_list{' of one value' if key.scalar else ''}."
+                f"{name} contains {what} in {COUNT}.",
+                f"Write this key as {'an' if key.kind == 'int64' else 'a'} "
+                f"{key.kind}_list{' with exactly one value' if key.scalar else ''}."
                 + (
-                    " Keep the number, and write it as text."
+                    " Keep the same number, but write it as a string."
                     if is_id and found.kind == "int64"
                     else ""
                 ),

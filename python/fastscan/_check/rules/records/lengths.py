@@ -11,7 +11,7 @@ from fastscan._check.rule import Symptom, each_split, rule
 from fastscan._check.rules.records.keys import class_role
 from fastscan._check.trainers.causes import Cause
 from fastscan._check.trainers.contract import Reaction
-from fastscan._check.violation import COUNT, Reactions, Verdicts, Violation, example
+from fastscan._check.violation import COUNT, DO, Reactions, Verdicts, Violation, example
 from fastscan._results.check import Example
 from fastscan._results.layout import CORNERS
 from fastscan._scan.shapes import Shape
@@ -39,19 +39,19 @@ def _examples(shape: Shape, keys: list[str]) -> list[Example]:
 
 
 def _uneven_lists(split: ScannedSplit, shape: Shape) -> Iterator[tuple[str, Reactions]]:
-    """Each list that is out of step with the boxes, with what the trainers do about it."""
+    """Yield each list whose length does not match the boxes, with the trainers' reactions."""
 
-    def out_of_step(key: str) -> bool:
+    def has_wrong_length(key: str) -> bool:
         return shape[key].is_short or shape[key].is_long
 
     cause: Cause
-    for role in filter(out_of_step, ("label", "text")):
+    for role in filter(has_wrong_length, ("label", "text")):
         cause = "classes.fewer" if shape[role].is_short else "classes.more"
         yield role, split.reactions(cause, lambda view: class_role(view, shape) == role)  # noqa: B023
-    if out_of_step("mask"):
+    if has_wrong_length("mask"):
         cause = "mask.fewer" if shape["mask"].is_short else "mask.more"
         yield "mask", split.reactions(cause, lambda view: view.loads_masks)
-    for key in filter(out_of_step, _OTHERS):
+    for key in filter(has_wrong_length, _OTHERS):
         found = shape[key]
         reactions: dict[str, Reaction] = {}
         if key in _EXTRAS and not found.each and shape.has_boxes:
@@ -72,10 +72,11 @@ def _uneven_lists(split: ScannedSplit, shape: Shape) -> Iterator[tuple[str, Reac
 @rule(
     "length-mismatch",
     group=Group.LENGTHS,
-    finds="Per-object lists that are not as long as the list of boxes.",
-    why="Trainers pair the lists by position. Depending on the list they stop, or lose the boxes "
-    "that have no entry.",
-    fix="Append to every list once for each object, also when the converter skips one.",
+    finds="A per-object list, such as the class labels, does not have one entry for each box.",
+    why="Trainers match the entries of the lists by position. Depending on which list is wrong, "
+    "they stop, or they silently ignore the boxes that have no entry.",
+    fix="Append exactly one entry to every list for each object. If the converter skips an "
+    "object, it must skip that object in every list.",
     symptoms=[
         Symptom("is not in [0, 0)", rank=1),
         Symptom("is not in [0, N)", rank=1),
@@ -98,7 +99,7 @@ def length_mismatch(split: ScannedSplit) -> Verdicts:
             uneven = [corner for corner in CORNERS if shape[corner].each != 1]
         lists: dict[str, Reactions]
         if shape.has_boxes and uneven:
-            # The number of boxes is itself in doubt, so the other lists are not held against it.
+            # The number of boxes is uncertain, so the other lists are not compared with it.
             lists = {key: split.reactions("coordinates.uneven") for key in uneven}
         else:
             lists = dict(_uneven_lists(split, shape))
@@ -111,34 +112,34 @@ def length_mismatch(split: ScannedSplit) -> Verdicts:
         )
         yield Violation(
             message=f"The length of {listed(printable(shape.key(key)) for key in lists)} does not "
-            f"match the boxes in {COUNT}.",
-            fix="Append to every list once for each object.",
+            f"match the number of boxes in {COUNT}.",
+            fix="In your converter, append exactly one entry to every list for each object.",
             count=shape.tally.records,
             records=[shape.tally],
             reactions=dict(reactions),
             examples=_examples(shape, list(lists)),
             otherwise="warning",
             conditional=list(lists) == ["mask"],
-            repair=_repair(split, shape, list(lists), hurts=bool(reactions)),
+            repair=_repair(split, shape, list(lists), affects_trainer=bool(reactions)),
         )
 
 
 def _repair(
-    split: ScannedSplit, shape: Shape, keys: list[str], *, hurts: bool
+    split: ScannedSplit, shape: Shape, keys: list[str], *, affects_trainer: bool
 ) -> tuple[str, ...] | None:
     texts = {row.text for row in split.classes if row.text is not None}
     from_texts = keys == ["label"] and shape["label"].is_short and shape["text"].each == 1
     if from_texts and texts <= (split.ids_by_text or {}).keys():
         return ("--relabel",)
-    return ("--drop", "length-mismatch") if hurts else None
+    return ("--drop", "length-mismatch") if affects_trainer else None
 
 
 @rule(
     "keypoint-count",
     group=Group.LENGTHS,
-    finds="Keypoint lists that do not hold `num_keypoints` values for each box.",
-    why="The Object Detection API reshapes them to that many for each box. The number in its error "
-    "is twice `num_keypoints`.",
+    finds="The keypoint lists do not have `num_keypoints` values for each box.",
+    why="The Object Detection API reshapes the lists to `num_keypoints` keypoints for each box. "
+    "The number in its error message is twice `num_keypoints`.",
     fix="Make `num_keypoints`, the label map and the records agree. Keypoints are numbered across "
     "all classes, and every box needs a value for each.",
     symptoms=["requested shape requires a multiple of"],
@@ -159,13 +160,18 @@ def keypoint_count(split: ScannedSplit) -> Verdicts:
             continue
         shifted = even and wanted and x.each and x.each % wanted == 0
         expected = (
-            f"{wanted} for each box ({printable(setting.where)})"
+            f"{counted(wanted, 'keypoint')} for each box (num_keypoints, from "
+            f"{printable(setting.where)})"
             if wanted
-            else "the same number for each box"
+            else "the same number of keypoints for each box"
         )
-        found = f" These records have {x.each} for each." if even and x.each else ""
+        found = (
+            f" These records have {counted(x.each, 'keypoint')} for each box."
+            if even and x.each
+            else ""
+        )
         yield Violation(
-            message=f"The keypoints in {COUNT} do not come to {expected}.",
+            message=f"{COUNT} {DO} not have {expected}.",
             fix=f"Write x and y for every keypoint of every box, or correct num_keypoints.{found}",
             count=shape.tally.records,
             records=[shape.tally],

@@ -10,6 +10,7 @@ from fastscan._check.rules.records.keys import foreign_layout, renumbering
 from fastscan._check.trainers.causes import Cause
 from fastscan._check.violation import (
     COUNT,
+    HAVE,
     NO_HARM,
     Reactions,
     Unchecked,
@@ -24,10 +25,11 @@ from fastscan._words import quoted
 @rule(
     "bad-source-id",
     group=Group.SOURCE_IDS,
-    finds="An `image/source_id` that is not a number.",
-    why="A file name suits the Object Detection API. EfficientDet reads the id as a float from the "
-    "first step, and Model Garden reads it as an integer at the first evaluation.",
-    fix="`fastscan fix --renumber`, or set `regenerate_source_id` to true.",
+    finds="`image/source_id` is not a number.",
+    why="The Object Detection API accepts any text, such as a file name. But EfficientDet parses "
+    "the id as a float from the first training step, and Model Garden parses it as an integer at "
+    "the first evaluation.",
+    fix="Run `fastscan fix --renumber`, or set `regenerate_source_id` to true.",
     symptoms=[
         "StringToNumberOp could not correctly convert string",
         Symptom("Results do not correspond to current coco set", rank=1),
@@ -47,7 +49,7 @@ def bad_source_id(split: ScannedSplit) -> Verdicts:
         violations = violations_from(
             split.summary.seen(fault),
             f"image/source_id is not {wanted} in {COUNT}.",
-            "Set regenerate_source_id to true, or number the images.",
+            "Set regenerate_source_id to true, or give each image a number as its id.",
             detail=quoted,
             reactions=split.reactions(cause, lambda view: view.reads_source_id),
             conditional=True,
@@ -58,10 +60,11 @@ def bad_source_id(split: ScannedSplit) -> Verdicts:
 @rule(
     "duplicate-source-id",
     group=Group.SOURCE_IDS,
-    finds="Images with the same `image/source_id`, or with ids that are equal as 32-bit floats.",
-    why="COCO evaluation takes one image for each id. EfficientDet holds ids as floats, so those "
-    "above 16,777,216 can collide.",
-    fix="`fastscan fix --renumber` if the images differ. Records of one image are merged instead.",
+    finds="Several images have the same `image/source_id`, or ids that are equal as 32-bit floats.",
+    why="COCO evaluation uses only one image for each id. EfficientDet stores ids as 32-bit "
+    "floats, so different ids above 16,777,216 can become equal.",
+    fix="If the images are different, run `fastscan fix --renumber`. If several records contain "
+    "the same image, merge those records instead.",
     symptoms=[
         "Image with id ... already added",
         "with image id ... since it was previously added",
@@ -78,30 +81,31 @@ def duplicate_source_id(split: ScannedSplit) -> Verdicts:
     for tally, what, reactions in (
         (
             repeats.ids,
-            "image/source_id repeats that of an earlier record",
+            "the same image/source_id as an earlier record",
             # Leaving out an exact copy costs the evaluation nothing.
             if_read("id.repeated") if repeats.ids_of_other_records else NO_HARM,
         ),
         (
             repeats.ids_as_floats,
-            "image/source_id equals another id as a 32-bit float",
+            "an image/source_id that equals another id when both are converted to 32-bit floats",
             if_read("id.repeated-as-float"),
         ),
     ):
-        # New ids would have one image scored several times, each with a part of its boxes.
+        # With new ids, one image would be scored several times, each time with some of its boxes.
         same_images = tally is repeats.ids and (
             not repeats.ids_of_other_records or repeats.images.records >= tally.records
         )
         violations = violations_from(
             tally,
-            f"{what} in {COUNT}.",
-            "Images are repeated too, so fix duplicate-image first. New ids would only hide that."
+            f"{COUNT} {HAVE} {what}.",
+            "The images are duplicated too, so fix duplicate-image first. New ids would only "
+            "hide that problem."
             if same_images
-            else "Give every image a number of its own.",
+            else "Give every image a unique number as its id.",
             detail=twin_detail(split.summary),
             reactions=reactions,
             otherwise="note" if tally is repeats.ids else None,
-            # Only evaluation minds, and these records may never be evaluated.
+            # Duplicate ids affect only evaluation, and these records may never be evaluated.
             at_most="error" if split.role == "eval" else "warning",
             conditional=True,
         )

@@ -1,4 +1,4 @@
-"""Tells data of other kinds from detection data, even if that has lost its boxes."""
+"""Distinguishes detection data, even if its boxes are missing, from other kinds of data."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from fastscan._check.context import Context, ScannedSplit
 from fastscan._check.violation import Severity
 from fastscan._results.layout import CORNERS
 
-# The roles that hold each task's answers.
+# The roles that contain each task's labels.
 TASKS = {"segmentation": ("segmentation",), "classification": ("image_label", "image_text")}
 _OF_BOXES = re.compile(
     r"b_?box|bounding|bndbox|image/object|object.*coord"
@@ -23,7 +23,7 @@ _OF_DETECTION_IMAGES = {
 
 
 def is_for_detection(context: Context) -> bool:
-    """Whether the rules about detection trainers apply."""
+    """Return whether the rules about detection trainers apply."""
     return (
         context.knowledge != "nothing"
         or not context.splits
@@ -43,13 +43,13 @@ def _has_detection_keys(split: ScannedSplit) -> bool:
     # A detection converter that found no annotations writes the image's keys and nothing else.
     if "image/encoded" in keys and keys.keys() <= _OF_DETECTION_IMAGES:
         return True
-    # An image beside keys that look like boxes is detection data with misspelt keys.
+    # An image together with keys that look like boxes is detection data with misspelt keys.
     has_image = split.summary.images or any(map(_OF_IMAGES.search, keys))
     return bool(has_image) and any(map(_OF_BOXES.search, keys))
 
 
 def other_task(split: ScannedSplit) -> str | None:
-    """The task of the records, if it is classification or segmentation."""
+    """Return "classification" or "segmentation" if the records are for that task, or None."""
     layout, keys = split.summary.layout, split.summary.other_keys
     if layout is None or split.context.is_detection:
         return None
@@ -62,10 +62,13 @@ def other_task(split: ScannedSplit) -> str | None:
 
 
 def severity(split: ScannedSplit) -> Severity:
-    """Of a fault in semantic masks, which detection trainers do not read."""
+    """Return the severity of a problem in semantic masks, which detection trainers do not read."""
     return "error" if other_task(split) else "warning"
 
 
 def severity_for_any_reader(context: Context) -> Severity:
-    """Of a fault that stops whoever reads its key. Detection trainers read only their own keys."""
+    """Return the severity of a problem that stops any program that reads the key.
+
+    Detection trainers read only their own keys, so for detection data it is a warning.
+    """
     return "warning" if context.is_detection else "error"
