@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from fastscan._view.findings import Found
     from fastscan._view.server import Viewer
 
-# An example names its box and has a detail, but takes a kilobyte. Other hits name only a record.
+# An example has a box number and a detail, but needs a kilobyte. Other hits have only a record.
 _FEWEST_EXAMPLES, _MOST_EXAMPLES, _EXAMPLES_IN_ALL = 100, 10_000, 10_000
 _FEW_BOXES = 50_000
 
@@ -64,7 +64,7 @@ def _listen(port: int) -> socket.socket:
     except OSError as error:
         raise UsageError(
             f"cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
-            "Choose another port, or 0 for any free one."
+            "Choose another port, or use port 0 to pick any free port."
         ) from None
     # Connections inherit this. Without it, the body of each answer waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -72,9 +72,10 @@ def _listen(port: int) -> socket.socket:
 
 
 def _about(scanner: Scanner, options: ViewOptions) -> dict[str, Any]:
-    """What the page shows about the paths and options, which the catalogue does not know."""
+    """Return the title, commands and notes for the page, which depend on the options."""
     paths, trees = as_patterns(options.paths), scanner.finder.trees
-    # The copy would be a second dataset in a searched folder, so commands name what was found.
+    # The commands name the folders that were found, because a copy inside the searched folder would
+    # be found as a second dataset.
     named = [own for path in paths for own in (trees[path].folders if path in trees else [path])]
     words = ["fastscan", "fix", *map(undashed, named)]
     words += ["--label-map", undashed(os.fsdecode(options.label_map))] if options.label_map else []
@@ -83,7 +84,10 @@ def _about(scanner: Scanner, options: ViewOptions) -> dict[str, Any]:
         words += ["--key", f"{role}={key}"]
     command, notes = " ".join(map(shell_word, words)), list(scanner.finder.notes)
     if options.only or options.without:
-        notes.append("A selection hides part of the dataset. The fix command reads all of it.")
+        notes.append(
+            "--only or --without hides part of the dataset from this page, "
+            "but the fix command reads the whole dataset."
+        )
     return {
         "title": listed([valid(os.path.basename(os.path.abspath(path))) for path in paths], 3),
         "commands": {
@@ -95,7 +99,10 @@ def _about(scanner: Scanner, options: ViewOptions) -> dict[str, Any]:
 
 
 def _examples_for(summary: dict[str, Any]) -> int:
-    """A scan keeps this many examples of each class too, so many classes allow only a few."""
+    """Return how many examples to keep.
+
+    The scan keeps this many for each class too, so a large dataset with many classes gets fewer.
+    """
     if summary["boxes"] <= _FEW_BOXES:
         return _MOST_EXAMPLES
     return min(max(_EXAMPLES_IN_ALL // len(summary["classes"]), _FEWEST_EXAMPLES), _MOST_EXAMPLES)
@@ -116,7 +123,7 @@ def _check(options: ViewOptions, threads: int, examples: int, progress: Progress
 def _run_rules(
     options: ViewOptions, threads: int, examples: int, progress: Progress, skips_class_hits: bool
 ) -> tuple[list[Found], bool]:
-    """What each rule found, and whether that includes all records of the faulty classes."""
+    """Return what each rule found, and whether that includes all records of invalid classes."""
     from fastscan._check.findings import run_rule
     from fastscan._check.options import CheckOptions
     from fastscan._check.places import places_of
@@ -147,10 +154,11 @@ def _run_rules(
         boxes = sum(violation.count for violation in violations if violation.unit == "box")
         if any(box is not None for objects in details.values() for box in objects):
             if boxes > sum(map(len, details.values())):
-                sentences.append("Only the first such box of each record is marked.")
+                sentences.append("Only the first affected box in each record is marked.")
             if cut_short:
                 sentences.append(
-                    f"After the first {examples:,} records, all boxes of a record are marked."
+                    f"The exact boxes are known only for the first {examples:,} records. "
+                    "In later records, all boxes are marked."
                 )
         # A report lists its findings from the most severe to the least.
         hits = [hits for tally in cut_short for hits in tally.hits]

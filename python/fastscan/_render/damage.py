@@ -10,17 +10,17 @@ from fastscan._words import counted, listed
 
 def missing_shard_lines(sets: Sequence[MissingShards], most: int = 5) -> list[str]:
     lines = [
-        f"The set {shards.pattern} lacks {shards.count:,} of its {counted(shards.total, 'shard')}: "
+        f"{shards.pattern} is missing {shards.count:,} of its {counted(shards.total, 'shard')}: "
         f"number {listed(map(str, shards.numbers[:5]), total=shards.count)}."
         for shards in sets[:most]
     ]
     if rest := len(sets) - len(lines):
-        lines.append(f"Shards are also missing from {counted(rest, 'more set')}.")
+        lines.append(f"Shards are also missing from {counted(rest, 'more set')} of files.")
     return lines
 
 
 def damage_lines(files: tuple[File, ...], most: int | None = 5) -> list[str]:
-    """A line for each damaged span, up to `most`, and one for what TensorFlow would deliver."""
+    """Return a line for each damaged span, up to `most`, and one on what TensorFlow reads."""
     spans = [(file, span) for file in files for span in file.damage][:most]
     lines = [
         f"{file.path}: record {span.record}, offset {span.offset}: {span.kind}: {span.message}"
@@ -35,8 +35,9 @@ def damage_lines(files: tuple[File, ...], most: int | None = 5) -> list[str]:
         error = damaged[0].damage[0].tensorflow_error
         ending = f'fails with "{error}"' if error else "stops without an error"
         bound = "at most " if any(file.damage[0].kind in FOUND_EARLY for file in damaged) else ""
+        verb = "contains" if len(damaged) == 1 else "contain"
         lines.append(
-            f"{counted(len(damaged), 'damaged file')} with {intact}. "
-            f"TensorFlow delivers {bound}{delivered:,} of them, and {ending}."
+            f"{counted(len(damaged), 'damaged file')} {verb} {intact}. "
+            f"TensorFlow reads {bound}{delivered:,} of the intact records, and then {ending}."
         )
     return lines

@@ -1,4 +1,4 @@
-"""Groups and labels results for charts and summaries, alike for the terminal and for HTML."""
+"""Groups and labels results for charts and summaries, for both the terminal and HTML."""
 
 from __future__ import annotations
 
@@ -17,14 +17,14 @@ _NOT_EXAMPLES = {"foreign", "unparsable"}
 _PAYLOADS = {
     "other-keys": "without detection keys",
     "sequence": "of type SequenceExample",
-    "foreign": "of another protobuf type than Example",
+    "foreign": "of a protobuf type other than Example",
     "unparsable": "that TensorFlow cannot parse as an Example",
-    "empty": "without any feature",
+    "empty": "without any features",
 }
 
 
 def box_count_ranges(low: int, high: int, most: int) -> list[range]:
-    """At most `most` ranges of one round width that cover `low` to `high`."""
+    """Return at most `most` ranges of the same round width that cover `low` to `high`."""
     widths = (step * 10**power for power in range(20) for step in (1, 2, 5))
     width = next(width for width in widths if high // width - low // width < most)
     return [range(start, start + width) for start in range(low - low % width, high + 1, width)]
@@ -49,7 +49,7 @@ def bin_label(item: Bin, unit: Callable[[float], str] = "{:,.10g}".format) -> st
 
 
 def class_label(row: ImageClass) -> str:
-    """The text, or else the label map's name, with the id."""
+    """Return the class text, or else the label map's name, followed by the id."""
     name = row.text if row.text is not None else row.name
     shown = None if name is None else printable(name) if name.strip() == name != "" else repr(name)
     if row.id is None:
@@ -66,7 +66,7 @@ def size_label(size: Size) -> str:
 
 
 def facts(stats: Stats) -> list[tuple[str, str]]:
-    """The dataset in a few lines, each under a heading. An empty heading continues the last."""
+    """Summarise the dataset as (heading, text) rows. An empty heading continues the row above."""
     lines = []
     if stats.records:
         sizes = stats.record_sizes
@@ -95,10 +95,14 @@ def facts(stats: Stats) -> list[tuple[str, str]]:
     ):
         labelled = not stats.other_records and (stats.image_classes or stats.segmentation.total)
         keys = listed((shortened(key, 40) for key in stats.other_keys), 12)
-        lines.append(("Keys", keys if labelled else f"found instead of box keys: {keys}"))
+        lines.append(("Keys", keys if labelled else f"No box keys were found. The keys are {keys}"))
     if stats._is_general and not keys_of(stats) and stats.other_records.keys() & _NOT_EXAMPLES:
         lines.append(
-            ("Keys", "Only Examples have keys. fastscan show prints what these records hold.")
+            (
+                "Keys",
+                "These records are not Examples, so they have no keys. "
+                "Run `fastscan show` to see their contents.",
+            )
         )
     if stats.unused_classes:
         names = listed((shortened(row.name, 20) for row in stats.unused_classes), 4)
@@ -110,7 +114,10 @@ def facts(stats: Stats) -> list[tuple[str, str]]:
         lines.append(("Parsers", f"TensorFlow's two parsers read {differing} differently"))
     if stats.limits_reached:
         lines.append(
-            ("Limits", f"too many distinct {listed(stats.limits_reached)}: some are not listed")
+            (
+                "Limits",
+                f"Some {listed(stats.limits_reached)} are not listed, because there are too many.",
+            )
         )
     return lines
 
@@ -144,7 +151,10 @@ def _box_facts(stats: Stats) -> list[tuple[str, str]]:
         f"{percent(count, boxes.total)} {name}" for name, count in boxes.coco_sizes.items() if count
     )
     return [
-        ("Boxes", f"{boxes.total:,} in {counted(len(stats.classes), 'class')}; {empty} with none"),
+        (
+            "Boxes",
+            f"{boxes.total:,} in {counted(len(stats.classes), 'class')}; {empty} without boxes",
+        ),
         (
             "",
             f"per image: min {per_image.min:,}, median {per_image.percentiles[50]:,}, "
@@ -156,7 +166,7 @@ def _box_facts(stats: Stats) -> list[tuple[str, str]]:
 
 
 def _rarest_classes(stats: Stats) -> list[tuple[str, str]]:
-    """Those at the end of the ranking, which the chart of the largest classes does not reach."""
+    """Return a row with the rarest classes that the chart of the largest classes omits."""
     rows = (
         [(class_label(row), counted(row.boxes, "box")) for row in stats.classes]
         or [(class_label(row), counted(row.images, "image")) for row in stats.image_classes]
@@ -179,7 +189,7 @@ def _mask_facts(stats: Stats) -> list[tuple[str, str]]:
         _common_sizes(masks.sizes) if masks.sizes else "",
         f"{masks.empty:,} empty",
         f"{masks.unmeasured:,} unreadable" if masks.unmeasured else "",
-        f"{counted(masks.shapeless_records, 'record')} of floats that fit no size"
+        f"{counted(masks.shapeless_records, 'record')} with float masks of unknown size"
         if masks.shapeless_records
         else "",
     ]
@@ -206,7 +216,7 @@ def _other_task_facts(stats: Stats) -> list[tuple[str, str]]:
 
 
 def schema_row(feature: Feature) -> tuple[str, str, str, str, str]:
-    """Key, type, records with a value, length, and the range with a sample."""
+    """Return the key, type, number of records with a value, length, and range with a sample."""
     # A key without a list reads like an empty list of any type.
     types = {kind: n for kind, n in feature.types.items() if kind != "none"} or feature.types
     kinds = ", ".join(

@@ -10,7 +10,7 @@ _CHARS_IN_A_LINE = 64
 
 
 def feature_rows(record: ShownRecord) -> list[tuple[str, str, str]]:
-    """The key, the type with the length, and the first values of each feature."""
+    """Return the key, the type with the length, and the first values of each feature."""
     lines = [(key, _type(feature), _values(feature)) for key, feature in record.features.items()]
     for key, sequence in record.feature_lists.items():
         first = "".join(f"first: {_type(step)} {_values(step)}" for step in sequence.steps[:1])

@@ -1,4 +1,4 @@
-"""The statistics of each key in words, alike for the terminal and for HTML."""
+"""Describes the statistics of each key in words, for both the terminal and HTML."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _FEW_VALUES = 10
 
 
 def keys_of(stats: Stats | SplitStats) -> dict[str, Feature]:
-    """Each key by its label. A feature list may have the name of a feature."""
+    """Return the features by label. Feature lists get "(list)", since names can be the same."""
     lists = {f"{feature.key} (list)": feature for feature in stats.feature_lists}
     return {feature.key: feature for feature in stats.features} | lists
 
@@ -29,7 +29,7 @@ def number(value: float) -> str:
 
 
 def share(part: int, whole: int) -> str:
-    """It is 0% or 100% only if that is exact."""
+    """Return a rounded percentage, which is 0% or 100% only if that is exact."""
     rounded = round(100 * part / max(whole, 1))
     if 0 < part < whole and rounded in (0, 100):
         return ">99%" if rounded else "<1%"
@@ -43,10 +43,10 @@ def value_label(value: int | str) -> str:
 
 
 def is_categorical(feature: Feature) -> bool:
-    """Whether the commonest values say more than a range or a size would."""
+    """Return whether the most common values describe the key better than a range or a size."""
     if not feature.top or feature.contents.keys() - {"text", "empty"}:
         return False
-    # Long texts are cut, and those with the same start can then no longer be told apart.
+    # Long texts are truncated, so different values with the same start would look identical.
     if len({row.value for row in feature.top}) < len(feature.top):
         return False
     return bool(feature.contents) or (feature.distinct or 0) <= _FEW_VALUES
@@ -61,7 +61,7 @@ def _shape(sizes: Sequence[int | str | None]) -> str:
 
 
 def type_label(feature: Feature, declared: DeclaredShape | None) -> str:
-    """What `features.json` declares, or else the stored type with the length of its lists."""
+    """Return the type that `features.json` declares, or else the stored type and list length."""
     if declared and declared._first_dimension:
         return declared.dtype + _shape([_span(declared._first_dimension, "-"), *declared.shape[1:]])
     if declared:
@@ -71,7 +71,7 @@ def type_label(feature: Feature, declared: DeclaredShape | None) -> str:
 
 
 def description(feature: Feature, records: int, *, with_length: bool = False) -> str:
-    """What the key holds, and in how many of the `records`."""
+    """Describe the key's values, and in how many of the `records` it occurs."""
     if not feature.count:
         return "no values"
     parts = [*_contents(feature), *_values(feature)]
@@ -140,7 +140,7 @@ def _values(feature: Feature) -> Iterator[str]:
 
 
 def key_rows(stats: Stats) -> list[tuple[str, str, str]]:
-    """The key, its type, and what it holds."""
+    """Return the name, the type and a description of each key."""
     rows = []
     for label, feature in keys_of(stats).items():
         declared = stats.declared_shapes.get(label)
@@ -151,7 +151,7 @@ def key_rows(stats: Stats) -> list[tuple[str, str, str]]:
 
 
 def split_rows(stats: Stats, splits: Sequence[SplitStats], most: int | None) -> list[list[str]]:
-    """For each of the first `most` keys, the figures in which the splits can differ."""
+    """Return rows that compare the splits, for each of the first `most` keys."""
     tables, rows = [keys_of(split) for split in splits], []
     for label, whole in list(keys_of(stats).items())[:most] if any(tables) else ():
         own = [(table.get(label), split) for table, split in zip(tables, splits, strict=True)]
@@ -186,7 +186,7 @@ def _figure(feature: Feature, whole: Feature) -> str:
         counts = {row.value: row.count for row in feature.top}
         if whole.top[0].value in counts or len(counts) == feature.distinct:
             return share(counts.get(whole.top[0].value, 0), feature.count)
-        return "rarer"
+        return "rare"
     if whole.mean is not None:
         return "-" if feature.mean is None else number(feature.mean)
     return f"{'~' if feature.distinct_is_estimate else ''}{feature.distinct or 0:,}"

@@ -16,7 +16,7 @@ _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", '"': r"\"", "'": r"\'", "\\":
 
 
 def payload_lines(payload: Field) -> Iterator[tuple[str, str]]:
-    """Each line, and a comment on it. A line that stands for omitted fields is only a comment."""
+    """Yield each line with its comment. The line for omitted fields has only a comment."""
     if isinstance(payload.value, Message):
         yield from _message_lines(payload.value, "")
     else:
@@ -41,7 +41,11 @@ def _message_lines(message: Message, indent: str) -> Iterator[tuple[str, str]]:
 
 
 def _value(field: Field) -> tuple[str, str]:
-    """The encoding does not say what a number means, so the comment gives the usual reading."""
+    """Return a field's value as text, and a comment.
+
+    The encoding does not give the type of a number, so the comment shows the most likely
+    interpretation.
+    """
     value = field.value
     if isinstance(value, Blob):
         return blob_label(value), ""

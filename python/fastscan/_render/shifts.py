@@ -1,4 +1,4 @@
-"""A comparison as rows of text, alike for the terminal and for HTML."""
+"""Formats a comparison as rows of text, for both the terminal and HTML."""
 
 from __future__ import annotations
 
@@ -13,21 +13,27 @@ Row = tuple[str, ...]
 _CHANGES = {
     "class_ids": "class ids",
     "class_texts": "class texts",
-    "object_lists": "other object lists",
+    "object_lists": "other per-object lists",
     "image_classes": "image classes",
     "other_features": "other features",
 }
 
 
 def summaries(result: Comparison) -> dict[str, str]:
-    """A line for each kind of example that there is."""
+    """Return a summary line for the added, removed, changed and moved images, if any."""
     lines = {}
     for kind, count in (("added", result.images.added), ("removed", result.images.removed)):
         if count:
             copies = result.copies[kind]
             lines[kind] = counted(count, result._unit)
             if copies:
-                lines[kind] += f", {copies:,} of them repeating one that is in both versions"
+                unit = result._unit
+                what = (
+                    f"copy of {'an' if unit == 'image' else 'a'} {unit} that is"
+                    if copies == 1
+                    else f"copies of {unit}s that are"
+                )
+                lines[kind] += f", including {copies:,} {what} in both versions"
     if result.images.changed:
         parts = (
             f"{_CHANGES.get(change, change)} in {count:,}"
@@ -86,7 +92,7 @@ def total_rows(result: Comparison) -> list[Row]:
         *row("  medium", lambda stats: stats.boxes.coco_sizes["medium"]),
         *row("  large", lambda stats: stats.boxes.coco_sizes["large"]),
         *row("Boxes per image, mean", lambda stats: stats.boxes.per_image.mean, ",.2f"),
-        *row("Boxes per image, most", lambda stats: stats.boxes.per_image.max),
+        *row("Boxes per image, max", lambda stats: stats.boxes.per_image.max),
         *row("Images without boxes", lambda stats: stats.boxes.images_without_boxes),
         *row("Masks", lambda stats: stats.masks.total),
     ]
@@ -101,7 +107,7 @@ def total_rows(result: Comparison) -> list[Row]:
 
 
 def class_rows(result: Comparison) -> list[Row]:
-    """The classes that differ in name, id or count."""
+    """Return a row for each class whose name, id or count differs between the versions."""
     old, new = (
         sum(compared_class.old for compared_class in result.classes),
         sum(compared_class.new for compared_class in result.classes),
@@ -119,7 +125,7 @@ def class_rows(result: Comparison) -> list[Row]:
 
 def class_headings(result: Comparison) -> Row:
     unit = "Boxes" if result.old.classes or result.new.classes else f"{result._unit.capitalize()}s"
-    return f"{unit} by class", "Old", "New", "Shift", "Share"
+    return f"{unit} by class", "Old", "New", "Change", "Percentage"
 
 
 def _class_label(shift: ClassShift) -> str:

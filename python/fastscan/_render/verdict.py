@@ -1,4 +1,4 @@
-"""The end of a check's report, alike for the terminal, the HTML page and notebooks."""
+"""Builds the summary at the end of a check, for the terminal, the HTML page and notebooks."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from fastscan._words import counted, listed, plural
 _MOST_GAP_LINES = 3
 _MOST_COUNTS_OF_A_RULE = 3
 _OUTCOMES = {"crash": "would crash", "silent": "would run with silent faults"}
-_UNDECODED = "Images were not decoded, so broken or edited ones can be missed."
+_UNDECODED = "Images were not decoded, so broken or edited images may be missed."
 _WHAT_FLAGS_CHECK = {
     "--eval PATH": "for leaks between the splits",
     "--label-map FILE": "the class names",
@@ -37,14 +37,14 @@ def ending_of(report: Report) -> Ending:
 
 
 def verdict_lines(report: Report) -> list[tuple[str, str]]:
-    """An effect and a sentence for each group of trainers that fare alike."""
+    """Return an effect and a sentence for each group of trainers with the same outcome."""
     groups = defaultdict(list)
     for trainer, effect in report.verdicts.items():
         rules = (
             finding.rule for finding in report.findings if finding.effects.get(trainer) == effect
         )
         groups[effect, tuple(dict.fromkeys(rules))].append(trainer)
-    # A leak or a rotated photo stops no trainer, and can still spoil what each of them learns.
+    # A leak or a rotated photo does not stop any trainer, but it can still make the results worse.
     general = dict.fromkeys(
         finding.rule
         for finding in report.findings
@@ -55,7 +55,7 @@ def verdict_lines(report: Report) -> list[tuple[str, str]]:
         who = listed(trainers)
         if effect == "ok" and general:
             lines.append(
-                (effect, f"{who} would run, but {listed(general, 2)} can spoil the results.")
+                (effect, f"{who} would run, but {listed(general, 2)} can make the results worse.")
             )
         elif effect == "ok":
             lines.append((effect, f"No crash or silent fault was found for {who}."))
@@ -63,13 +63,15 @@ def verdict_lines(report: Report) -> list[tuple[str, str]]:
             lines.append((effect, f"{who} {_OUTCOMES[effect]} because of {listed(causes, 2)}."))
         else:
             flag = f"--trainer {trainers[0]}"
-            flag += ", in place of your config," if report._has_given_config else ""
-            lines.append((effect, f"{who} {_OUTCOMES[effect]}. {flag} shows why."))
+            flag += " instead of your config" if report._has_given_config else ""
+            lines.append(
+                (effect, f"{who} {_OUTCOMES[effect]}. Run the check with {flag} to see why.")
+            )
     return lines
 
 
 def rule_counts(report: Report) -> list[tuple[str, str]]:
-    """A row for each severity, with how much each of its rules found."""
+    """Return a row for each severity, which lists its rules and their counts."""
     found: dict[str, dict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
     for finding in report.findings:
         found[finding.severity][finding.rule].append(finding)
@@ -83,7 +85,10 @@ def rule_counts(report: Report) -> list[tuple[str, str]]:
 
 
 def _amount(findings: list[Finding]) -> str:
-    """Counts are not added up, since two findings can be about the same records."""
+    """Return a rule's counts as text.
+
+    The counts are not summed, because two findings can be about the same records.
+    """
     first = findings[0]
     if (
         first._about_setup
@@ -96,27 +101,28 @@ def _amount(findings: list[Finding]) -> str:
 
 
 def next_step(report: Report) -> NextStep | None:
-    """The one command to run next. Notes ask for nothing."""
+    """Return the command to run next, or None if there are no errors or warnings."""
     serious = [finding for finding in report.findings if finding.severity != "note"]
     if not serious:
         return None
     worst = min(serious, key=lambda finding: (finding.severity != "error", not finding.effects))
     urgent = [worst, *(finding for finding in serious if finding.severity == "error")]
     by_hand = dict.fromkeys(finding.rule for finding in urgent if not finding.command)
-    rest = [f"No command fixes {listed(by_hand, 3)}, so follow the advice too."] if by_hand else []
+    reminder = f"No command can fix {listed(by_hand, 3)}, so also follow the advice above."
+    rest = [reminder] if by_hand else []
     if combined := report.combined_fix:
         return NextStep([*rest, *combined._introduction()], combined.command)
-    # A command for a lesser finding would draw the eye away from the one that matters most.
+    # A command for a less severe finding would distract from the most important one.
     if not worst.command:
-        advice = f"Next, follow the advice for {worst.rule}, and then check again."
+        advice = f"Next, follow the advice for {worst.rule}, and then run the check again."
         return NextStep([advice], report._check_command)
-    aim = "look at the records of" if worst._is_suspicion else "fix"
+    aim = "see the records found by" if worst._is_suspicion else "fix"
     sentences = [*rest, f"Next, run this command to {aim} {worst.rule}.", *worst._losses]
     return NextStep(sentences, worst.command)
 
 
 def gap_lines(report: Report, width: int) -> list[str]:
-    """What was not checked and could matter for this data, in three lines of `width` at most."""
+    """Describe the skipped checks that could matter, in at most three lines of `width`."""
     reasons, flags = defaultdict(list), defaultdict(list)
     undecoded = []
     for gap in report.not_checked:
@@ -133,8 +139,10 @@ def gap_lines(report: Report, width: int) -> list[str]:
         f"Add {flag} to check {_WHAT_FLAGS_CHECK.get(flag) or listed(dict.fromkeys(rules), 2)}."
         for flag, rules in flags.items()
     ]
-    all_flags = [f"Add {listed(flag.split()[0] for flag in flags)} to check more."] if flags else []
-    more = "Add --json to see all that was not checked, and why."
+    all_flags = (
+        [f"Add {listed(flag.split()[0] for flag in flags)} to run more checks."] if flags else []
+    )
+    more = "Add --json to see which checks did not run, and why."
     choices = [
         [*stated, *each_flag],
         [*stated, *all_flags],

@@ -68,7 +68,7 @@ def _sources(summary: Summary, names: Names) -> dict[str, Source]:
 
 
 def _samples(name: str, summary: Summary, most: int) -> tuple[list[Figure], list[Figure]]:
-    """Samples from all over the split, and spares from near its start."""
+    """Return samples from all over the split, and spare samples from near its start."""
     paths = [found.path for found in summary.inputs[:_PATHS_COMPARED]]
     spread = [at.location for at in summary.samples[:most]]
     early = [at.location for at in summary.first_images if at.location not in spread]
@@ -80,5 +80,5 @@ def _samples(name: str, summary: Summary, most: int) -> tuple[list[Figure], list
 
 
 def _in_turns(groups: Iterable[Sequence[Figure]]) -> list[Figure]:
-    """The first of each group, then the second of each, so that none goes without."""
+    """Interleave the groups, so that every group gets a picture before any gets a second."""
     return [figure for turn in zip_longest(*groups) for figure in turn if figure]

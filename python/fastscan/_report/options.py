@@ -1,4 +1,4 @@
-"""What a report is told about the command, or the call, that asked for it."""
+"""The options of the command or call that asked for a report."""
 
 from __future__ import annotations
 
@@ -18,9 +18,9 @@ class ReportOptions(Frozen):
     path: str
     images: bool
     settings: Sequence[tuple[str, str]]
-    """As the page lists them."""
+    """The name and value of each setting, as the page lists them."""
     setup_files: Sequence[str]
-    """These are inputs too, and must not be overwritten."""
+    """The config, label map and hparams files, which must not be overwritten."""
 
 
 def report_options(path: Path, images: bool, given: Mapping[str, Any]) -> ReportOptions:

@@ -33,7 +33,7 @@ def write_report(
     box_limits: Mapping[int, str] = DEFAULT_LIMIT,
     scatters: Sequence[Scatter] = (),
 ) -> int:
-    """Returns the size of the page. `statistics` has those of each split, with its label."""
+    """Write the page and return its size. `statistics` has each split's label and stats."""
     fast = not all(stats.checksums_verified for _, stats in statistics)
     with_schema = [] if fast else scanned[:MOST_SPLITS]
     if not options.images:
@@ -67,7 +67,7 @@ def _schema(summary: Summary, images: bool) -> Schema:
 
 
 def _without_values(result: WithKeys) -> WithKeys:
-    # Pixels may be stored as numbers or as text, under any key, so no sample is safe.
+    # Pixels may be stored as numbers or as text, under any key, so every sample is removed.
     features, lists = (
         tuple(
             row._replace(sample=(), values=None, top=(), histogram=(), mean=None, std=None)

@@ -29,25 +29,25 @@ MOST_BYTES = 2_500_000
 READING_SECONDS, DRAWING_SECONDS = 0.7, 1.0
 MASK_PIXELS_EACH = 40_000_000
 
-# Seconds for one of each, on a modest core.
+# The estimated seconds for each unit of work, on a slow CPU core.
 _BYTE, _INFLATED_BYTE, _REMOTE_BYTE, _REQUEST = 3e-9, 3e-9, 2e-8, 0.04
 _PICTURE, _BOX, _JPEG_BYTE, _JPEG_PIXEL, _PIXEL, _MASK_PIXEL = 0.01, 2e-5, 15e-9, 1e-9, 3e-8, 3e-9
 
 PIPE = "a pipe cannot be read twice"
-FAR = "a compressed file would have to be inflated too far"
-COSTLY = "the report is kept quick and small"
+FAR = "too much of a compressed file would have to be decompressed"
+COSTLY = "the report would become too slow to build or too large"
 UNREADABLE = "a file could not be read again"
 
 
 class _Plan:
-    """The records to read, chosen while the time for reading lasts."""
+    """The records to read. Records are added until the time budget is used up."""
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self.places: dict[Input, dict[int, int]] = defaultdict(dict)
 
     def refusal(self, figure: Figure, source: Source) -> str | None:
-        """Adds the figure's record, or says why not."""
+        """Add the figure's record to the plan, or return the reason why it cannot be read."""
         found, offset = source.input, figure.at.offset
         if found.is_pipe:
             return PIPE
@@ -72,9 +72,10 @@ def add_pictures(
     figures: Sequence[Figure],
     spares: Sequence[Figure],
 ) -> None:
-    """Gives each figure its picture, or the reason for having none. The first matter most.
+    """Give each figure its picture, or the reason why it has none.
 
-    A spare is drawn for each sample that lies too far into a compressed file.
+    Earlier figures have priority. A spare sample replaces each sample that is too far into a
+    compressed file.
     """
     plan = _Plan(READING_SECONDS)
     chosen, spares = [], list(spares)
@@ -105,7 +106,7 @@ def add_pictures(
 
 
 def _read(scanner: Scanner, plan: _Plan) -> dict[tuple[Input, int], Record | None]:
-    """None stands for damage, of which there is no picture."""
+    """Read the planned records. A damaged record is None, and gets no picture."""
     records = {}
     for found, places in plan.places.items():
         if not places:
@@ -116,7 +117,7 @@ def _read(scanner: Scanner, plan: _Plan) -> dict[tuple[Input, int], Record | Non
                 item = reader.at(offset, number)
                 records[found, offset] = item if isinstance(item, Record) else None
         except FastscanError:
-            continue  # The scan's results stand, and the page says what is missing.
+            continue  # The scan's results are still valid, and the page notes the missing pictures.
     return records
 
 

@@ -9,7 +9,7 @@ from fastscan._scan.summary import Summary
 
 
 class Source(Frozen):
-    """A scanned file, and what it takes to read from it again."""
+    """A scanned file, with everything that is needed to read from it again."""
 
     input: Input
     compressed: bool
@@ -17,7 +17,7 @@ class Source(Frozen):
     names: Names
 
     def record_bytes(self, offset: int) -> int:
-        """Exact for the largest records, and otherwise the mean."""
+        """Return a record's size if it is one of the largest, or else the mean size."""
         for size, at in self.summary.largest_records:
             if (at.input.path, at.offset) == (self.input.path, offset):
                 return size

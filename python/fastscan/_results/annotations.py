@@ -1,4 +1,4 @@
-"""What the core makes of one record through its layout."""
+"""The annotations that the core extracts from one record, using its layout."""
 
 from __future__ import annotations
 
@@ -14,19 +14,21 @@ Dimensions = tuple[int, int]
 
 
 class Annotations(Frozen):
+    """The image, boxes, classes, masks and keypoints of one record."""
+
     image: bytes | None
     size: Dimensions | None
-    """From the image's header, or else as stored."""
+    """The size in the image's header, or else the size stored in the record."""
     count: int
-    """How many boxes the record speaks of, complete or not."""
+    """The number of boxes in the record, including incomplete boxes."""
     corners: NDArray[np.float32]
     """A row of xmin, ymin, xmax and ymax for each box that has all four, in the stored unit."""
     in_pixels: bool
     wrongly_in_pixels: bool
-    """The boxes are in pixels, although the layout has fractions."""
+    """Whether the boxes are in pixels, although the layout expects normalised coordinates."""
     classes: list[tuple[int | None, bytes | None]]
     masks: list[bytes] | NDArray[np.float32] | None
-    """Encoded; or floats as masks by rows by columns; or None if floats do not divide so."""
+    """Encoded masks, or floats of shape (masks, rows, columns), or None if no shape fits."""
     keypoints: NDArray[np.float32]
     """A row of x and y for each keypoint. One that is not labelled has NaN."""
     segmentation: bytes | None = None

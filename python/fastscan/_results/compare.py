@@ -9,7 +9,7 @@ from fastscan._words import counted
 
 
 class ImageCounts(Frozen):
-    """Every record that was compared is in just one of these."""
+    """How many images were added, removed, changed or unchanged. Each is counted only once."""
 
     added: int
     removed: int
@@ -18,7 +18,10 @@ class ImageCounts(Frozen):
 
 
 class Move(Frozen):
-    """Images that went from one split to another. They are changed or unchanged as well."""
+    """The images that moved from split `old` to split `new`.
+
+    They are also counted as changed or unchanged.
+    """
 
     old: str
     new: str
@@ -26,18 +29,25 @@ class Move(Frozen):
 
 
 class ComparedRecord(Location):
+    """A record in one version of the dataset, with its split and its number of boxes."""
+
     split: str
     boxes: int
 
 
 class ImageChange(Frozen):
+    """One image that was added, removed, changed or moved."""
+
     old: ComparedRecord | None
+    """The record in the old version, or None if the image was added."""
     new: ComparedRecord | None
+    """The record in the new version, or None if the image was removed."""
     changes: tuple[str, ...]
+    """The parts of the annotations that changed, such as `boxes` or `class_ids`."""
 
 
 class SplitShift(Frozen):
-    """The records of a split in each version."""
+    """The number of records that a split has in the old and the new version."""
 
     name: str
     old: int
@@ -45,7 +55,10 @@ class SplitShift(Frozen):
 
 
 class ClassShift(Frozen):
-    """The boxes of a class in each version or, where there are no boxes, its images."""
+    """A class's id, name and number of boxes in the old and the new version.
+
+    If neither version has boxes, `old` and `new` count images.
+    """
 
     old_id: int | None
     new_id: int | None
@@ -56,7 +69,7 @@ class ClassShift(Frozen):
 
 
 class ReassignedId(Frozen):
-    """A class id that the label maps of the two versions give different names."""
+    """A class id that has different names in the label maps of the two versions."""
 
     id: int
     old_name: str | None
@@ -64,23 +77,33 @@ class ReassignedId(Frozen):
 
 
 class Comparison(Document):
+    """The result of `compare`: the differences between two versions of a dataset."""
+
     images: ImageCounts
+    """How many images were added, removed, changed or unchanged."""
     moves: tuple[Move, ...]
+    """The images that moved from one split to another."""
     changes: dict[str, int]
-    """How many images changed in each part of their annotations."""
+    """For each part of the annotations, the number of images in which it changed."""
     copies: dict[str, int]
-    """How many of the added and of the removed have an image that is in both versions."""
+    """How many `added` and `removed` images are copies of an image that is in both versions."""
     examples: dict[str, tuple[ImageChange, ...]]
+    """Examples of the `added`, `removed`, `changed` and `moved` images."""
     splits: tuple[SplitShift, ...]
+    """The size of each split in both versions."""
     classes: tuple[ClassShift, ...]
+    """The id, name and size of each class in both versions."""
     reassigned_ids: tuple[ReassignedId, ...]
+    """The class ids that have different names in the two label maps."""
     complete: bool
     """Whether every record was compared. If not, `notes` says why."""
     notes: tuple[str, ...]
     old: Stats
+    """The statistics of the old version."""
     new: Stats
+    """The statistics of the new version."""
     _label_maps: tuple[str, ...] = ()
-    """The paths of those that were read, whether they were given or found."""
+    """The paths of the label maps that were read, whether they were given or found."""
     _unit: str = "image"
     """It is "record" if neither version has an image or a box."""
 

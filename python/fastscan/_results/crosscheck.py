@@ -7,7 +7,7 @@ from fastscan._words import counted
 
 
 class Comparison(Frozen):
-    """One figure, as each reader found it."""
+    """One statistic, as computed by fastscan and by TensorFlow."""
 
     subject: str
     fastscan: str
@@ -16,7 +16,10 @@ class Comparison(Frozen):
 
 
 class Disagreement(Frozen):
-    """The first difference. `record` and `key` are None if only a total differs."""
+    """The first difference between fastscan and TensorFlow.
+
+    `record` and `key` are None if only a total differs.
+    """
 
     subject: str
     path: str | None
@@ -27,19 +30,25 @@ class Disagreement(Frozen):
 
 
 class Crosscheck(Document):
+    """The result of `crosscheck`: whether fastscan and TensorFlow read the same data."""
+
     ok: bool
-    """The readers agree, and no file is damaged."""
+    """Whether fastscan and TensorFlow agree, and no file is damaged."""
     agree: bool
+    """Whether fastscan and TensorFlow agree."""
     tensorflow_version: str
     records: int
-    """How many were compared."""
+    """The number of records that were compared."""
     complete: bool
     """False if `limit` ended the comparison early."""
     comparisons: tuple[Comparison, ...]
+    """Each statistic that was compared."""
     disagreement: Disagreement | None
+    """The first difference, or None."""
     not_compared: tuple[str, ...]
+    """Descriptions of what was not compared."""
     _seconds: tuple[float, float, float]
-    """Ours, TensorFlow's, and the part of that spent importing. JSON holds no timing."""
+    """The time of fastscan, of TensorFlow, and of TensorFlow's import. It is not in the JSON."""
 
     def __repr__(self) -> str:
         verdict = "agree" if self.agree else "disagree"

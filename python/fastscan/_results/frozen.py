@@ -19,7 +19,8 @@ else:
 
 
 _SCALARS = frozenset({int, float, str, bool, type(None)})
-# The fields that hold fastscan's own words, in any result. Users' data is in others, and is kept.
+# These fields contain text that fastscan wrote, so secrets in URLs are removed from them. Other
+# fields contain the user's data, which is not changed.
 _PROSE = frozenset(
     {
         "command",
@@ -49,7 +50,7 @@ def _refuse(self: object, *_: object, **__: object) -> NoReturn:
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)
 class Frozen:
-    """Takes its annotated fields as keywords. Those that start with `_` stay out of the JSON."""
+    """An immutable object built from keywords. Fields that start with `_` are not in the JSON."""
 
     _field_names: ClassVar[frozenset[str]] = frozenset()
 

@@ -1,4 +1,4 @@
-"""Which keys hold what. A record carries its layout."""
+"""Describes which keys of a record store the image, the boxes and the classes."""
 
 from __future__ import annotations
 
@@ -12,12 +12,14 @@ OBJECT_ROLES = (
 SCALAR_ROLES = ("image", "format", "filename", "source_id", "height", "width", "segmentation")
 ROLES = (*OBJECT_ROLES, *SCALAR_ROLES, "image_label", "image_text")
 
-# Where xmin, ymin, xmax and ymax stand among a box's four values.
+# The positions of xmin, ymin, xmax and ymax among a box's four values.
 YXYX = (1, 0, 3, 2)
 XYXY = (0, 1, 2, 3)
 
 
 class Layout(Frozen):
+    """A convention for which keys store the image, the boxes and the classes."""
+
     name: str
     keys: dict[str, str]
     """The key for each role."""
@@ -25,7 +27,7 @@ class Layout(Frozen):
     other_keys: tuple[str, ...] = ()
     """Keys without a role that trainers read."""
     markers: tuple[str, ...] = ()
-    """Keys that tell this layout from the later ones; by default those of its boxes."""
+    """Keys that distinguish this layout from later layouts. The default is its box keys."""
     order: tuple[int, int, int, int] = YXYX
     pixels: bool = False
     extents: bool = False
@@ -38,7 +40,7 @@ class Layout(Frozen):
 
     @property
     def object_prefixes(self) -> list[str]:
-        """The layout's own, and the folder of any box or class key that `--key` put elsewhere."""
+        """The layout's own prefix, and the prefix of any box or class key set by `--key`."""
         keys = (self.keys.get(role, "") for role in (*CORNERS, "bbox", "label", "text"))
         folders = {key.rpartition("/")[0] + "/" for key in keys if "/" in key}
         # A folder that also holds the image says nothing about its other keys.

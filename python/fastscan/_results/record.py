@@ -13,16 +13,18 @@ if TYPE_CHECKING:
 
 
 class Record(Location, Mapping[str, Any], Displayable):
-    """A mapping of its `features`.
+    """One record, which you can use as a read-only mapping of its `features`.
 
-    Floats and integers are NumPy arrays, and bytes are lists. A key with no list has `[]`.
+    Floats and integers are NumPy arrays, and byte strings are in lists. A key that has no list of
+    values maps to `[]`.
     """
 
     bytes: int
-    """The length of the payload."""
+    """The size of the record's data, in bytes."""
     features: dict[str, Any]
+    """The values of each key."""
     feature_lists: dict[str, list[Any]]
-    """Of a `SequenceExample`: for each key, the values of every step."""
+    """For each feature list of a `SequenceExample`, the values of every step."""
     _layout: Layout | None
 
     if not TYPE_CHECKING:
@@ -49,7 +51,7 @@ class Record(Location, Mapping[str, Any], Displayable):
         return len(self.features)
 
     def __bool__(self) -> bool:
-        """A record without features is still a record: `next(records, None)` found one."""
+        """Return True even without features, so that `if next(records, None)` works."""
         return True
 
     def __eq__(self, other: object) -> bool:

@@ -7,7 +7,7 @@ from fastscan._results.frozen import Document, Frozen
 
 
 class Blob(Frozen):
-    """Stands for a value that is not printed: an image, a mask, binary data or a long text."""
+    """Describes a value that is not printed: an image, a mask, binary data or a long text."""
 
     format: str
     width: int | None
@@ -16,22 +16,28 @@ class Blob(Frozen):
 
 
 class Values(Frozen):
+    """The type, the length and the first values of one feature."""
+
     type: str
     length: int
     values: tuple[int | float | str | Blob, ...]
 
 
 class ClassIds(Values):
+    """A feature of class ids, with the name of each id if it is known."""
+
     names: tuple[str | None, ...]
 
 
 class Steps(Frozen):
+    """The length and the first steps of one feature list."""
+
     length: int
     steps: tuple[Values, ...]
 
 
 class Field(Frozen):
-    """A field of a message whose type is not known. The payload itself has the number 0."""
+    """A field of a protobuf message of unknown type. The payload itself has the number 0."""
 
     number: int
     type: str
@@ -41,12 +47,14 @@ class Field(Frozen):
 
 
 class Message(Frozen):
+    """A protobuf message of unknown type, with its number of fields and its first fields."""
+
     length: int
     fields: tuple[Field, ...]
 
 
 class WrittenImage(Frozen):
-    """An image file, and where it lies in its record."""
+    """An image file that was written, and the image's position in its record."""
 
     path: str
     key: str | None
@@ -65,6 +73,8 @@ class Hit(Frozen):
 
 
 class ShownBox(Frozen):
+    """A box with its class, and its coordinates in the stored unit."""
+
     object: int
     class_id: int | None
     class_text: str | None
@@ -75,6 +85,8 @@ class ShownBox(Frozen):
 
 
 class ShownRecord(Location):
+    """A record as `show` prints it."""
+
     bytes: int
     features: dict[str, Values]
     feature_lists: dict[str, Steps]
@@ -84,19 +96,23 @@ class ShownRecord(Location):
     payload: Field | None = None
     images: tuple[WrittenImage, ...] = ()
     _every_box: bool = False
-    """Whether the boxes were asked for, and do not merely accompany a hit."""
+    """Whether the user asked for the boxes, instead of seeing them because of a hit."""
     _box_count: int = 0
-    """With those that are incomplete, or too many to list."""
+    """The number of boxes, including those that are incomplete or not listed."""
     _notes: tuple[str, ...] = ()
-    """About the picture."""
+    """Notes about the picture."""
     _malformed: bool = False
-    """Whether TensorFlow would reject one of its lists, or it is a stray among Examples."""
+    """Whether TensorFlow would reject one of its lists, or it is not an Example but others are."""
 
 
 class ShownDamage(Damage):
+    """A damaged range of bytes, with the path of its file."""
+
     path: str
 
 
 class Shown(Document):
+    """The result of `show`: the selected records, and any damage among them."""
+
     records: tuple[ShownRecord, ...]
     damage: tuple[ShownDamage, ...]

@@ -9,6 +9,8 @@ from fastscan._words import counted
 
 
 class ArrowSource(Protocol):
+    """The core's source of Arrow capsules."""
+
     def schema_capsule(self) -> object: ...
     def stream_capsule(self) -> object: ...
 
@@ -16,8 +18,8 @@ class ArrowSource(Protocol):
 class Table:
     """Rows that any library with the Arrow PyCapsule interface can read.
 
-    Pass it to `pyarrow.table` or `polars.DataFrame`, or name it in a DuckDB query. It holds no
-    rows: each reading starts a new scan of the files.
+    Pass it to `pyarrow.table` or `polars.DataFrame`, or name it in a DuckDB query. It stores no
+    rows: the files are scanned again each time that you read the table.
     """
 
     def __init__(self, source: ArrowSource, schema: Mapping[str, str]) -> None:

@@ -12,7 +12,7 @@ Value = TypeVar("Value")
 
 
 class Cache(Generic[Value]):
-    """Forgets the values that were used longest ago, but always keeps the newest."""
+    """A least-recently-used cache that always keeps the newest value, however large."""
 
     def __init__(self, most_bytes: int, bytes_of: Callable[[Value], int]) -> None:
         self._room = most_bytes
@@ -27,7 +27,10 @@ class Cache(Generic[Value]):
         make: Callable[[Value | None], Value],
         suffices: Callable[[Value], bool] = lambda _: True,
     ) -> Value:
-        """`make` receives the value that did not suffice. For each key, one call runs at a time."""
+        """Return the cached value, or call `make` if it is missing or `suffices` rejects it.
+
+        `make` receives the rejected value, if any. Only one call runs at a time for each key.
+        """
         with self._lock:
             key_lock = self._key_locks.setdefault(key, threading.Lock())
         with key_lock:

@@ -1,4 +1,4 @@
-"""What the viewer knows of every record and box, and its answers to the page's filters."""
+"""The viewer's index of all records and boxes, which answers the page's queries."""
 
 from __future__ import annotations
 
@@ -98,7 +98,7 @@ class Catalogue:
         return dict(json.loads(self._rows.counts(self._request(query).filter)))
 
     def item(self, index: int) -> dict[str, Any]:
-        """An image item with its `features` and the number of its `images`."""
+        """Return an image item with its `features` and the number of its `images`."""
         return self._complete(self._row(index), in_full=True)
 
     def record(self, index: int) -> Record:
@@ -106,15 +106,15 @@ class Catalogue:
         return self._read(self._row(index))
 
     def class_of_objects(self, index: int) -> dict[int, int]:
-        """For the number of each object that is shown, the position of its class in `summary`."""
+        """Map the number of each shown object to the position of its class in `summary`."""
         return {number: position for *_, position, _, number in self._row(index)["boxes"]}
 
     def corners_of_objects(self, index: int) -> dict[int, list[float | None]]:
-        """For the number of each object that is shown, its box as fractions of the image."""
+        """Map the number of each shown object to its box, in normalised coordinates."""
         return {box[-1]: box[:4] for box in self._row(index)["boxes"]}
 
     def set_hits(self, rules: Mapping[str, tuple[Iterable[Example], Iterable[Hits]]]) -> None:
-        """Takes the examples of each rule, and its packed hits if it found more than those."""
+        """Store each rule's examples, and its packed hits if the examples are incomplete."""
         files = self._file_numbers
         self._rows.set_hits(
             {
@@ -131,7 +131,7 @@ class Catalogue:
         return self._rows.rules_of(_checked(index))
 
     def selection(self, query: Query, all: bool, items: Sequence[Sequence[int]]) -> str:
-        """The CSV of `items`, or with `all`, of everything else that the filter matches."""
+        """Return the CSV of `items` or, with `all`, of all other items that match the filter."""
         if any(len(item) not in (1, 2) for item in items):
             raise UsageError("an item must be an index, or an index and an object")
         chosen = [(_checked(index), _checked(rest[0]) if rest else None) for index, *rest in items]
@@ -152,17 +152,19 @@ class Catalogue:
             raise DamageError(path, self._damage.get((file, number)) or _unlisted_damage(number))
         fields = version and self._fetchers[file].at(path, version[0], offset, number)
         if not fields or version_of(path) != version:
-            raise InputError(f"{printable(path)} has changed; start the viewer again")
+            raise InputError(
+                f"{printable(path)} has changed since the viewer started. Restart the viewer."
+            )
         record = convert_any(fields)
         if isinstance(record, Damage):
             raise DamageError(path, record)
-        # Without any Example beside it, such a payload is a sound message of another type.
+        # If the dataset has no Examples at all, such a payload is a valid message of another type.
         if row["kind"] == "rejected" and self._totals["has_examples"]:
             raise DamageError(path, not_an_example(number, offset, record.bytes))
         return record
 
     def _complete(self, row: dict[str, Any], *, in_full: bool) -> dict[str, Any]:
-        """Makes an image item of a row. The record is read only if the row does not tell enough."""
+        """Turn a row into an image item. The record is read only if the row is not enough."""
         item = {name: value for name, value in row.items() if name not in ("kind", "offset")}
         item |= {"file": valid(self._inputs[row["file"]].path), "damage": None, "features": []}
         images = int(row["has_image"])
@@ -186,7 +188,7 @@ def _checked(number: int) -> int:
 
 
 def _describe_classes(classes: list[Class]) -> list[dict[str, str]]:
-    """Classes that share a name are told apart by their ids."""
+    """Return each class's name and colour. A name that is not unique gets its id added."""
     colours, uses = colours_of(classes), Counter(name for _, name in classes)
 
     def label(number: int | None, name: str) -> str:
@@ -209,12 +211,12 @@ def _features(record: Record) -> list[list[str]]:
 
 
 def _unlisted_damage(record: int) -> Damage:
-    """A scan describes only a file's first damaged spans."""
+    """Return generic damage, because a scan describes only a file's first damaged spans."""
     return Damage(
         kind="corrupt-payload",
         record=record,
         offset=0,
         bytes=0,
-        message="the record is damaged, as are many before it in this file",
+        message="this record is damaged, like many earlier records in this file",
         tensorflow_error=None,
     )

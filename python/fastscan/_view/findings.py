@@ -21,9 +21,9 @@ class Found(NamedTuple):
     severity: str
     message: str
     details: dict[tuple[str, int], dict[int | None, str]]
-    """By path and record, and then by object."""
+    """The detail of each hit, by path and record and then by object."""
     hits: list[Hits]
-    """Every record, if there are too many for each to have its details."""
+    """All records that the rule found, if there are too many to keep details for each."""
 
     def examples(self) -> Iterator[Example]:
         for (path, record), objects in self.details.items():
@@ -34,11 +34,11 @@ Check = Callable[[Progress], list[Found]]
 
 
 class _ClosedError(FastscanError):
-    """Ends a scan whose result nobody will see."""
+    """Stops the scan after the viewer has been closed."""
 
 
 class Findings:
-    """It is also the scan's `Progress`, through which `close` stops the scan."""
+    """The background check. It is also the scan's `Progress`, so `close` can stop the scan."""
 
     def __init__(self, catalogue: Catalogue, check: Check) -> None:
         self._catalogue = catalogue
@@ -49,7 +49,7 @@ class Findings:
         self._thread = threading.Thread(target=self._run, name="fastscan-check", daemon=True)
 
     def start(self) -> None:
-        """Only the first call has an effect."""
+        """Start the check. Only the first call has an effect."""
         if self._thread.ident is None:
             self._thread.start()
 
@@ -89,7 +89,7 @@ class Findings:
 
     def _run(self) -> None:
         if sys.platform == "linux":
-            # Pictures come first. Only Linux applies this to one thread and those that it starts.
+            # Pictures have priority. Only Linux limits this to one thread and its children.
             os.nice(10)
         try:
             found = self._check(self)

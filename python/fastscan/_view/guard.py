@@ -1,4 +1,4 @@
-"""Lets in only requests that know the token and name this machine, and restricts the page."""
+"""Accepts only requests with the token and a loopback host name, and sets security headers."""
 
 from __future__ import annotations
 
@@ -41,5 +41,8 @@ class Guard:
             return "The viewer answers only at 127.0.0.1 and localhost."
         given = scope["raw_path"].removeprefix(b"/").partition(b"/")[0]
         if not secrets.compare_digest(given, self._token):
-            return "Open the whole address that fastscan view printed. It changes at each start."
+            return (
+                "Open the full address that fastscan view printed. "
+                "The address changes each time the viewer starts."
+            )
         return None

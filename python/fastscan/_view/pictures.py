@@ -26,7 +26,7 @@ _ENCODED_BYTES, _DECODED_BYTES, _BOXES_BYTES = 24 << 20, 96 << 20, 16 << 20
 _ENTRY_BYTES = 1_000
 # The side of a crop is this many times the longer side of its box, and at least so many pixels.
 _MARGIN, _SMALLEST_SIDE = 1.3, 24
-# A JPEG can be decoded at these fractions of its size.
+# A JPEG can be scaled down by these factors while it is decoded.
 _REDUCTIONS = (8, 4, 2, 1)
 
 
@@ -45,7 +45,7 @@ class _Boxes(NamedTuple):
 
 
 class Pictures:
-    """Safe to use from several threads. A picture that cannot be made is an `UndecodableError`."""
+    """Makes pictures, from any thread. It raises `UndecodableError` if it cannot make one."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
@@ -76,7 +76,7 @@ class Pictures:
         kind, stored, _, _ = _core.describe_image(data)
         if size and stored and size < max(stored):
             return _jpeg(decode_image(data, size)[0])
-        # At full size the user may zoom in, and should see no faults that the data does not have.
+        # At full size the user may zoom in, and must not see artefacts that are not in the data.
         pixels = decode_image(data, None if stored else size)[0]
         return _jpeg(pixels, quality=95, subsampling=0) if kind == "jpeg" else _png(pixels)
 
@@ -100,24 +100,24 @@ class Pictures:
             raise UsageError(f"record {index} has no box {box}")
         corners = np.array(boxes.corners[box], float).reshape(2, 2) * boxes.size
         if not np.isfinite(corners).all():
-            raise UndecodableError("cannot be cropped to a box whose corners are not finite")
+            raise UndecodableError("cannot be cropped to a box with a NaN or infinite coordinate")
         low, high = np.sort(corners, axis=0).clip(0, boxes.size)
-        is_sound = bool((corners == [low, high]).all() and (low < high).all())
+        is_valid = bool((corners == [low, high]).all() and (low < high).all())
         side = max(_MARGIN * float((high - low).max()), _SMALLEST_SIDE)
         origin = (low + high - side) / 2
         tile = self._square(index, boxes, origin.tolist(), side, size)
         left, top, right, bottom = np.rint((np.array([low, high]) - origin) * size / side).flat
         outline = int(left), int(top), int(max(right - 1, left)), int(max(bottom - 1, top))
         pen, width = Pen(tile, 0), max(round(size / 100), 1)
-        if is_sound:
+        if is_valid:
             pen.shadow(outline, width)
-        pen.outline(outline, self._colours[boxes.classes[box]], width, dashed=not is_sound)
+        pen.outline(outline, self._colours[boxes.classes[box]], width, dashed=not is_valid)
         return _jpeg(tile, subsampling=0)
 
     def _square(
         self, index: int, boxes: _Boxes, origin: Sequence[float], side: float, size: int
     ) -> Image.Image:
-        """A square of the image, `size` pixels wide. What lies outside the image is dark."""
+        """Return a square of the image, `size` pixels wide. Areas outside the image are dark."""
         (x, y), (width, height) = origin, boxes.size
         inside = max(x, 0), max(y, 0), min(x + side, width), min(y + side, height)
         reduction = next((step for step in _REDUCTIONS if side / step >= size), 1)

@@ -1,4 +1,4 @@
-"""Reads the page's query string, and refuses what it cannot mean."""
+"""Parses and validates the page's query string."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Request(NamedTuple):
 
 
 def read_query(query: Query, *, splits: int, classes: int) -> Request:
-    """An empty value is as good as none, since that is what an empty field of a form gives."""
+    """Parse a query. Empty values are ignored, because empty form fields send them."""
     fields: dict[str, object] = {}
     page = {"start": 0, "count": USUAL_ITEMS}
     for name, given in query.items():
@@ -70,7 +70,7 @@ def _single_value(name: str, text: str) -> object:
 
 def _position(name: str, text: str, choices: int) -> int:
     if (position := _whole_number(name, text, LARGEST_INDEX)) >= choices:
-        raise UsageError(f"the dataset has no {name} with the position {position}")
+        raise UsageError(f"the dataset has no {name} with the index {position}")
     return position
 
 
@@ -86,5 +86,5 @@ def _size(name: str, text: str) -> float:
     except ValueError:
         size = math.nan
     if not 0 <= size < math.inf:
-        raise UsageError(f"{name} must be a number of pixels from 0, not {quoted(text)}")
+        raise UsageError(f"{name} must be a number of pixels, 0 or more, not {quoted(text)}")
     return size

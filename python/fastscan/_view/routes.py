@@ -33,7 +33,7 @@ _MEDIA_TYPES = {
     ".png": "image/png",
     ".svg": "image/svg+xml",
 }
-# The first screen counts as served when the page has asked for nothing for this long.
+# The first screen is considered loaded when the page has sent no request for this long.
 QUIET_SECONDS = 0.5
 _CROP_SIZE, _LARGEST_CROP, _LARGEST_SIZE = 160, 2_048, 65_535
 # Each picture in progress may hold a decoded image, and a browser asks for only six at a time.
@@ -157,7 +157,7 @@ class Routes:
             self._check_when_quiet()
 
     def _check_when_quiet(self) -> None:
-        """The check decodes every image, so it would delay the first screen."""
+        """Start the check once the page is idle, so that it does not delay the first screen."""
 
         def start() -> None:
             if not self._jobs:
@@ -188,7 +188,7 @@ def _query(request: Request) -> Query:
 
 def _number(name: str, text: str) -> int:
     if not re.fullmatch("[0-9]{1,18}", text):
-        raise UsageError(f"{name} must be a whole number from 0")
+        raise UsageError(f"{name} must be a whole number, 0 or more")
     return int(text)
 
 

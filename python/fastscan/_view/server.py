@@ -39,7 +39,8 @@ class Viewer:
         self._routes = Routes(catalogue, about, self._findings, threads)
         config = uvicorn.Config(
             Guard(self._routes.app(token), token),
-            # What else is installed must not change the server, nor the server the user's logging.
+            # Other installed packages must not affect the server, and the server must not change
+            # the user's logging.
             loop="asyncio",
             http="h11",
             ws="none",

@@ -23,9 +23,10 @@ from fastscan._words import byte_size
 FEWEST_COLUMNS, MOST_COLUMNS = 7, 24
 MOST_CLASSES, MOST_SIZES = 10, 5
 MOST_TICKS = 8
-# A limit further out than this many times the fullest image would squash the bars.
+# The axis is extended to a box limit only up to this many times the largest box count, because
+# the bars would otherwise become too narrow.
 LIMIT_REACH = 3
-# Every trainer that has a limit starts from this one.
+# Every trainer that limits the boxes per image has this default.
 DEFAULT_LIMIT = {100: "default limit 100"}
 
 
@@ -41,7 +42,7 @@ class Limit(Frozen):
     value: int
     label: str
     position: float | None
-    """In percent of the axis, or None if it lies past the end."""
+    """The position as a percentage of the axis, or None if it is beyond the end."""
 
 
 class Chart:
@@ -58,9 +59,9 @@ class Chart:
         limits: Sequence[Limit] = (),
         format: Callable[[int], str] = "{:,}".format,
     ) -> None:
-        """Where splits stand side by side, bars show shares of their `totals`.
+        """With several splits, bars show percentages of each split's entry in `totals`.
 
-        If `centred`, a tick stands under its bar, and not at the bar's lower bound.
+        If `centred`, each tick is under the middle of its bar instead of at the bar's lower bound.
         """
         self.name, self.kind, self.title, self.help, self.unit = name, kind, title, help, unit
         self.groups, self.totals, self.limits = groups, totals, limits
@@ -70,7 +71,7 @@ class Chart:
         )
         self.top = max(heights, default=0) or 1
         if self.kind == "columns":
-            # Its half is written on the axis, and has to be a round number too.
+            # The axis also shows half of the top value, so that must be a round number too.
             power = 10 ** max(math.floor(math.log10(self.top)), 0)
             rounds = (step * power for step in (1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10))
             self.top = next(top for top in rounds if top >= self.top and top % 2 == 0)
@@ -90,13 +91,13 @@ class Chart:
 
 
 def _compact(number: float) -> str:
-    """For example "1.2k"."""
+    """Format a number in short form, for example "1.2k"."""
     power = min(int(math.log10(max(number, 1))) // 3, 4)
     return f"{number / 1000**power:g}{' kMGT'[power]}".strip()
 
 
 def _bound(low: float) -> str:
-    """Large bounds are powers of two, which people know as 4k and 64k."""
+    """Format a bin's lower bound. Large bounds are powers of two, written as 4k or 64k."""
     if 0 < low <= 0.5:
         return f"1/{1 / low:g}"
     power = int(math.log2(max(low, 1))) // 10
@@ -104,22 +105,22 @@ def _bound(low: float) -> str:
 
 
 def charts_of(splits: Sequence[Stats], limits: Mapping[int, str]) -> list[Chart]:
-    """Those that have something to show. `limits` gives a label to each box limit."""
+    """Return the charts that are not empty. `limits` maps each box limit to its label."""
     charts = [
         boxes_per_image(splits, limits),
         classes(splits),
         _histogram(
             "box-size",
             "Box size",
-            "The square root of the area, in pixels of the stored image.",
+            "The size is the square root of the box's area, in pixels of the stored image.",
             "boxes",
             [stats.boxes.size_histogram for stats in splits],
             _core.side_bins(),
         ),
         _histogram(
             "box-aspect",
-            "Box aspect",
-            "Width over height: tall boxes are on the left, wide ones on the right.",
+            "Box aspect ratio",
+            "This is width divided by height. Tall boxes are on the left, wide boxes on the right.",
             "boxes",
             [stats.boxes.aspect_histogram for stats in splits],
             _core.aspect_bins(),
@@ -128,7 +129,8 @@ def charts_of(splits: Sequence[Stats], limits: Mapping[int, str]) -> list[Chart]
         _histogram(
             "mask-area",
             "Mask area",
-            "Foreground pixels. A mask near the image's own area may be of the background.",
+            "The area is the number of foreground pixels. A mask that is almost as large as "
+            "its image may mark the background instead of the object.",
             "masks",
             [stats.masks.area_histogram for stats in splits],
             [0, *(2**power for power in range(64))],
@@ -136,7 +138,7 @@ def charts_of(splits: Sequence[Stats], limits: Mapping[int, str]) -> list[Chart]
         _ranking(
             "image-size",
             "Image sizes",
-            "Width x height, as stored.",
+            "Each size is the width x height of the stored image.",
             "images",
             [{size_label(size): size.count for size in stats.images.sizes} for stats in splits],
             MOST_SIZES,
@@ -157,7 +159,9 @@ def boxes_per_image(splits: Sequence[Stats], limits: Mapping[int, str]) -> Chart
         "boxes-per-image",
         "columns",
         "Boxes per image",
-        "Past the limit, a trainer drops boxes or stops." if limits else "",
+        "If an image has more boxes than the limit, the trainer drops boxes or stops."
+        if limits
+        else "",
         "images",
         [
             Group(label=rows[0][0], values=[n for _, n in rows], tick=_compact(span[0]))
@@ -178,7 +182,7 @@ def boxes_per_image(splits: Sequence[Stats], limits: Mapping[int, str]) -> Chart
 
 
 def class_counts(splits: Sequence[Stats]) -> tuple[str, list[Counter[str]]]:
-    """The unit, and each split's count by class: of boxes or, if there are none, of images."""
+    """Return the unit and each split's class counts. They count images if there are no boxes."""
     of_boxes = any(stats.classes for stats in splits)
     tables: list[Counter[str]] = [Counter() for _ in splits]
     for table, stats in zip(tables, splits, strict=True):
@@ -191,7 +195,11 @@ def class_counts(splits: Sequence[Stats]) -> tuple[str, list[Counter[str]]]:
 
 def classes(splits: Sequence[Stats]) -> Chart:
     return _ranking(
-        "classes", "Classes", "Name and id, as stored.", *class_counts(splits), MOST_CLASSES
+        "classes",
+        "Classes",
+        "Each class is shown with its stored name and id.",
+        *class_counts(splits),
+        MOST_CLASSES,
     )
 
 
@@ -208,7 +216,7 @@ def _ranking(
 ) -> Chart:
     groups = ranked(tables)
     if len(groups) > most:
-        about = f"{about} These are the commonest {most} of {len(groups):,}."
+        about = f"{about} The chart shows the {most} most common of {len(groups):,}."
     totals = [sum(table.values()) for table in tables]
     return Chart(name, "rows", title, about, unit, groups[:most], totals)
 
@@ -221,7 +229,7 @@ def _histogram(
     histograms: Sequence[Sequence[Bin]],
     lows: Sequence[float],
 ) -> Chart:
-    """`lows` are the lower bounds of all the bins that there could be."""
+    """Return a histogram chart. `lows` has the lower bounds of all possible bins."""
     tables = [{item.low: item.count for item in bins} for bins in histograms]
     used = [lows.index(low) for table in tables for low in table] or [0]
     # Empty bins on both sides keep a narrow distribution from filling the chart.
@@ -247,7 +255,7 @@ def _centres(splits: Sequence[Stats]) -> Chart:
         "centres",
         "heat",
         "Box centres",
-        "Laid out as the image is. A stronger colour means more boxes.",
+        "Each cell is a part of the image. A stronger colour means more box centres.",
         "boxes",
         [
             Group(label=f"row {at // side + 1}, column {at % side + 1}", values=values)
@@ -263,7 +271,7 @@ def memory(estimate: MemoryEstimate) -> Chart:
         "memory",
         "rows",
         f"Memory: {estimate.trainer}",
-        f"An estimate of the input buffers ({estimate.reader}).",
+        f"This is an estimate of the memory that the input buffers need ({estimate.reader}).",
         "",
         [Group(label=label, values=[size]) for label, size in rows],
         format=byte_size,

@@ -28,7 +28,7 @@ def comparison_bytes(result: Comparison, settings: Sequence[tuple[str, str]]) ->
             for kind, summary in shifts.summaries(result).items()
         ],
         totals=Table(
-            headings=["Total", "Old", "New", "Shift"],
+            headings=["Total", "Old", "New", "Change"],
             align="lrrr",
             rows=[
                 (f"\N{EN DASH} {label.strip()}" if label[0] == " " else label, *cells)
@@ -49,7 +49,7 @@ def _examples(examples: Sequence[ImageChange], unit: str) -> Table:
         unit.capitalize(): [shifts.name(example) for example in examples],
         "Old": [shifts.place(example.old) for example in examples],
         "New": [shifts.place(example.new) for example in examples],
-        "What": [shifts.detail(example, unit) for example in examples],
+        "Details": [shifts.detail(example, unit) for example in examples],
     }
     used = {heading: cells for heading, cells in columns.items() if any(cells)}
     return Table(

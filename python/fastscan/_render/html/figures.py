@@ -38,7 +38,7 @@ class Figure:
 
 
 def example_figures(finding: Finding, paths: Sequence[str] = ()) -> list[Figure]:
-    """`paths` are those that a file's name must be told from."""
+    """Return figures for a finding's examples. File names are made unique among `paths`."""
     if finding._about_setup:
         return []
     if finding.unit == "files":
@@ -68,7 +68,7 @@ def sample_figure(at: Location, split: str, paths: Sequence[str]) -> Figure:
 
 
 def _place(at: Location, among: Iterable[str]) -> str:
-    """With the file's name, and as many of its folders as set it apart from namesakes."""
+    """Return the file name and record number, with enough folders to make the name unique."""
     name = os.path.basename(at.path)
     namesakes = [file for file in among if os.path.basename(file) == name]
     return f"{without_shared_folders([at.path, *namesakes])[0]} record {at.record}"

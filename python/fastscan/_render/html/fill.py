@@ -1,4 +1,4 @@
-"""Fills templates. All text passes through here, and comes out escaped, printable and bounded."""
+"""Fills templates. All text is escaped, made printable and limited in length here."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def render(template: str, **values: Any) -> str:
 
 
 class Inlined:
-    """A picture as a `data:` address. It is the one long string that is let through whole."""
+    """A picture as a `data:` URL. It is the only string that is never shortened."""
 
     def __init__(self, picture: Picture) -> None:
         self._data = base64.b64encode(picture.as_jpeg()).decode()

@@ -18,7 +18,7 @@ _MOST_VALUES, _MOST_BINS = 5, 16
 
 
 def key_charts(splits: Sequence[Stats]) -> list[Chart]:
-    """Keys with one value, or with no value that repeats, have no chart."""
+    """Return a chart for each key, except keys with one value or with no repeated value."""
     tables = [keys_of(stats) for stats in splits]
     labels = dict.fromkeys(label for table in tables for label in table)
     charts = (_chart(label, [table.get(label) for table in tables]) for label in labels)
@@ -33,14 +33,16 @@ def _chart(label: str, features: Sequence[Feature | None]) -> Chart | None:
         if all(feature.distinct == feature.count for feature in filled):
             return None
         groups = _commonest(features)
-        return Chart("key", "rows", title, "The commonest values.", "values", groups, totals)
+        return Chart(
+            "key", "rows", title, "These are the most common values.", "values", groups, totals
+        )
     if groups := _histogram(features):
         return Chart("key", "columns", title, "", "values", groups, totals)
     return None
 
 
 def _commonest(features: Sequence[Feature | None]) -> list[Group]:
-    """A value is left out if its count in one of the splits is not known."""
+    """Return the most common values, omitting any whose count is unknown in some split."""
     tables = [
         {repr(row.value): row for row in feature.top} if feature else {} for feature in features
     ]
@@ -59,7 +61,10 @@ def _commonest(features: Sequence[Feature | None]) -> list[Group]:
 
 
 def _histogram(features: Sequence[Feature | None]) -> list[Group]:
-    """The width of a bin is a power of two, so the narrower bins of a split fit into wider ones."""
+    """Merge the histograms of the splits into shared bins.
+
+    Bin widths are powers of two, so narrower bins always fit into wider ones.
+    """
     histograms = [feature.histogram if feature else () for feature in features]
     bins = [item for histogram in histograms for item in histogram]
     if not bins or not (width := max(item.end - item.start for item in bins)):
@@ -72,7 +77,7 @@ def _histogram(features: Sequence[Feature | None]) -> list[Group]:
         for item in histogram:
             table[int(item.start // width)] += item.count
     indexes = range(int(low // width), int(high // width) + 1)
-    # Ticks are longer here than in the other charts, so there is room for four, or even two.
+    # Tick labels are longer here than in the other charts, so only four or two of them fit.
     longest = max(len(_tick(index * width, width)) for index in indexes)
     tick_step = (4 if len(indexes) > 8 else 2) * (2 if longest > _SHORT_TICK else 1)
     return [
@@ -86,7 +91,7 @@ def _histogram(features: Sequence[Feature | None]) -> list[Group]:
 
 
 def _tick(start: float, width: float) -> str:
-    """With as few digits as tell it from its neighbours."""
+    """Format a tick with the fewest digits that distinguish it from its neighbours."""
     digits = int(math.log10(max(abs(start) / width, 1))) + 2
     return f"{start:.{max(digits, 4 if abs(start) < 1e4 else 0)}g}".replace("e+0", "e").replace(
         "e+", "e"

@@ -1,4 +1,4 @@
-"""Compact HTML for Jupyter and Colab. Its styles reach nothing outside its own element."""
+"""Compact HTML for Jupyter and Colab. Its styles do not affect the rest of the notebook."""
 
 from __future__ import annotations
 
@@ -51,7 +51,9 @@ def result_html(result: object) -> str:
 
 def _count(count: Count) -> dict[str, Any]:
     lines = damage_lines(count.files) + missing_shard_lines(count.missing_shards)
-    lines += [] if count.checksums_verified else ["Payload checksums were not verified."]
+    lines += (
+        [] if count.checksums_verified else ["The checksums of the record data were not verified."]
+    )
     if isinstance(count, Stats):
         drawn = charts.charts_of([count], charts.DEFAULT_LIMIT)
         if count._is_general:
@@ -89,11 +91,15 @@ def _crosscheck(result: Crosscheck) -> dict[str, Any]:
     ]
     lines = [f"Not compared: {note}." for note in result.not_compared]
     if result.agree and not result.ok:
-        lines.insert(0, "The data is damaged, and both readers say so.")
+        lines.insert(0, "fastscan and TensorFlow agree that the data is damaged.")
     if first := result.disagreement:
         place = {"file": first.path, "record": first.record, "key": first.key}
         where = "".join(f", {name} {value}" for name, value in place.items() if value is not None)
-        lines.insert(0, f"{first.subject}{where}: {first.fastscan} against {first.tensorflow}.")
+        lines.insert(
+            0,
+            f"{first.subject}{where}: fastscan found {first.fastscan}, "
+            f"but TensorFlow found {first.tensorflow}.",
+        )
     headings = ["", "fastscan", f"TensorFlow {result.tensorflow_version}", ""]
     return {"lines": lines, "table": Table(headings=headings, align="llll", rows=rows)}
 

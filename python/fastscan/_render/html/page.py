@@ -1,4 +1,4 @@
-"""The one-file report."""
+"""Renders the report as a single HTML file."""
 
 from __future__ import annotations
 
@@ -23,7 +23,8 @@ from fastscan._words import byte_size, counted, listed
 MOST_BYTES = 5_000_000
 MOST_SPLITS = 4
 MOST_FINDINGS = 100
-# How many of each the page lists. Only very long names make it fall back on the later ones.
+# How many rows each section lists. The smaller limits are used only if the page would otherwise
+# be too large, which takes very long names.
 _ROWS = (
     {"findings": MOST_FINDINGS, "classes": 3_000, "keys": 300, "files": 500},
     {"findings": 20, "classes": 100, "keys": 30, "files": 30},
@@ -35,7 +36,7 @@ class Figures(Frozen):
     findings: Sequence[tuple[Finding, Sequence[Figure]]]
     gallery: Sequence[Figure]
     left_out: Mapping[str, int]
-    """How many pictures each reason kept out."""
+    """The number of pictures that were left out, for each reason."""
 
 
 class Page(Frozen):
@@ -43,7 +44,7 @@ class Page(Frozen):
     splits: Sequence[tuple[str, Stats]]
     schemas: Sequence[tuple[str, Schema]]
     whole: Stats | None
-    """Of all splits together, if the records are described key by key."""
+    """The statistics of all splits together, if the records are described key by key."""
     report: Report | None
     box_limits: Mapping[int, str]
     scatters: Sequence[Scatter]
@@ -96,22 +97,22 @@ def page_bytes(page: Page) -> bytes:
 
 
 def _verdict(splits: Sequence[Stats], report: Report | None) -> tuple[str, str, str]:
-    """The tone, the headline and a line under it. A check has its verdicts there instead."""
+    """Return the tone, the headline and the line below it, which is empty for a check."""
     if report:
         warned = any(finding.severity == "warning" for finding in report.findings)
         tone = "error" if not report.ok else "warning" if warned else "fine"
         return tone, report._verdict().capitalize(), ""
-    unjudged = "These are statistics only: fastscan check judges whether the data will train."
+    hint = "This page shows only statistics. Run fastscan check to find training problems."
     if all(stats._is_general for stats in splits):
-        unjudged = "These are statistics only: fastscan check looks for faults in the records."
+        hint = "This page shows only statistics. Run fastscan check to find invalid records."
     if damaged := sum(bool(file.damage) for stats in splits for file in stats.files):
-        return "error", counted(damaged, "damaged file"), unjudged
+        return "error", counted(damaged, "damaged file"), hint
     # Each split's statistics list the missing shards of all splits.
     if missing := splits[0].missing_shards:
-        return "warning", "Shards are missing", " ".join([*missing_shard_lines(missing), unjudged])
+        return "warning", "Shards are missing", " ".join([*missing_shard_lines(missing), hint])
     if all(stats.checksums_verified for stats in splits):
-        return "fine", "No damage found", unjudged
-    return "warning", "Payload checksums were not verified (--fast)", unjudged
+        return "fine", "No damage found", hint
+    return "warning", "The checksums of the record data were not verified (--fast)", hint
 
 
 def _tiles(splits: Sequence[Stats]) -> list[tuple[str, str]]:

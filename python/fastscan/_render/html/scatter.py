@@ -16,7 +16,7 @@ class Scatter:
         boxes: Sequence[tuple[float, float, float]],
         anchors: Sequence[tuple[float, float]],
     ) -> None:
-        """A box is its width, its height and its best IoU."""
+        """Each box is a tuple of its width, its height and its best IoU."""
         self.title, self.help, self.boxes, self.anchors = title, help, boxes, anchors
         sides = [max(side, 0.5) for point in (*boxes, *anchors) for side in point[:2]]
         self._low = math.floor(math.log2(min(sides)))
@@ -28,5 +28,5 @@ class Scatter:
         return [2.0**power for power in range(self._low, self._high + 1, step)]
 
     def along(self, pixels: float) -> float:
-        """As a fraction of an axis."""
+        """Return the position of `pixels` on an axis, from 0 to 1."""
         return max(math.log2(max(pixels, 0.5)) - self._low, 0) / (self._high - self._low)

@@ -43,7 +43,7 @@ def keys_table(stats: Stats) -> Table:
 
 
 def splits_table(stats: Stats, most_splits: int) -> Table:
-    """It has no rows for a lone split, or for annotated images."""
+    """Return a table that compares the splits. It is empty for one split or annotated images."""
     splits = stats.splits[:most_splits]
     records = ["Records", *(f"{split.records:,}" for split in splits)]
     return Table(
@@ -56,7 +56,7 @@ def splits_table(stats: Stats, most_splits: int) -> Table:
 
 
 def files_table(files: Sequence[File]) -> Table:
-    """Damaged files come first, since a long table is cut."""
+    """Return a table of the files. Damaged files come first, since long tables are truncated."""
     rows = [
         (
             file.path,

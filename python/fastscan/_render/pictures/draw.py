@@ -46,7 +46,7 @@ _NAMES_IN_A_NOTE = 8
 class Picture(Frozen):
     image: Image.Image
     notes: tuple[str, ...]
-    """Whatever is missing from the picture, or is not drawn as it is stored."""
+    """Notes on what is missing from the picture, or is not drawn as it is stored."""
 
     def as_png(self) -> bytes:
         return _core.encode_png(self.image.tobytes(), self.image.size)
@@ -69,10 +69,10 @@ def draw(
     numbered: bool = False,
     mask_pixels: int = MOST_MASK_PIXELS,
 ) -> Picture | None:
-    """None if the record has neither an image nor a box.
+    """Return a picture of the record, or None if it has neither an image nor a box.
 
-    `longest` scales the picture. The `faulty` boxes are singled out and numbered, and are then the
-    only ones whose masks are drawn. `marked` does so for one box of a thumbnail, without a legend.
+    `longest` scales the picture. The `faulty` boxes are highlighted and numbered, and only their
+    masks are drawn. `marked` does the same for one box of a thumbnail, and omits the legend.
     `numbered` numbers every box. Masks are left out once `mask_pixels` of them have been decoded.
     The `hidden` boxes are left out with their masks and keypoints. The others keep their numbers.
     """
@@ -103,7 +103,7 @@ class _Drawing:
         self.image, self._stored = self._background(longest)
         with np.errstate(invalid="ignore"):
             self._corners = found.corners[:MOST_SHAPES].astype(np.float64)
-        # Stored text comes before the name that the id has.
+        # The stored class text is preferred to the label map's name for the id.
         self._classes: list[Class] = [
             (number, decoded(text) if text else "" if number is None else names.get(number, ""))
             for number, text in found.classes[:MOST_SHAPES]
@@ -119,7 +119,7 @@ class _Drawing:
         try:
             if data is not None:
                 return decode_image(data, longest)
-            self.notes.append("the record holds no image")
+            self.notes.append("the record has no image")
         except UndecodableError as error:
             self.notes.append(f"the image {error}")
         size = self._found.size or _BLANK_SIZE
@@ -152,13 +152,16 @@ class _Drawing:
             if text and (number, name) in drawn:
                 entries.append((colour, text))
         if unwritten:
-            self.notes.append(f"for want of a font, {listed(unwritten, _NAMES_IN_A_NOTE)}")
+            self.notes.append(
+                "no installed font can draw some class names: "
+                + listed(unwritten, _NAMES_IN_A_NOTE)
+            )
         return entries
 
     def _read_segments(
         self, names: Mapping[int, str]
     ) -> tuple[NDArray[np.int32] | None, dict[int, Class]]:
-        """The semantic mask's pixels, and the class of each value that is to be tinted."""
+        """Return the semantic mask's pixels, and the class of each value to be coloured."""
         if self._found.segmentation is None:
             return None, {}
         try:
@@ -169,7 +172,9 @@ class _Drawing:
         if size != self._stored:
             self.notes.append("the semantic mask is stretched to the image's size")
         if kind == "palette":
-            self.notes.append("the semantic mask is drawn by the indices of its palette")
+            self.notes.append(
+                "the semantic mask is drawn from its palette indices, not from its colours"
+            )
         of_boxes = dict(zip(self._found.segment_ids, self._classes, strict=False))
         panoptic = bool(of_boxes) or kind == "colour"
         present = [
@@ -177,7 +182,11 @@ class _Drawing:
             for class_id in np.unique(ids).tolist()
             if class_id != (0 if panoptic else _IGNORED)
         ]
-        self._note(len(present[_MOST_SEGMENTS:]), "mask value", "not drawn: too many")
+        self._note(
+            len(present[_MOST_SEGMENTS:]),
+            "mask value",
+            "not drawn, because the mask has too many values",
+        )
         return ids, {
             class_id: of_boxes.get(class_id, (None, f"segment {class_id}"))
             if panoptic
@@ -196,7 +205,7 @@ class _Drawing:
 
     def _note(self, count: int, noun: str, what: str) -> None:
         if count:
-            self.notes.append(f"{counted(count, noun)} {what}")
+            self.notes.append(f"{counted(count, noun)} {'is' if count == 1 else 'are'} {what}")
 
     def masks(self, allowance: int) -> None:
         for index, mask in self._masks(allowance):
@@ -205,7 +214,10 @@ class _Drawing:
     def _masks(self, allowance: int) -> Iterator[tuple[int, NDArray[np.bool_]]]:
         masks = self._found.masks
         if masks is None:
-            self.notes.append("the mask values do not divide into masks of the image's size")
+            self.notes.append(
+                "the masks are not drawn, because the number of mask values is not a multiple "
+                "of the image's width x height"
+            )
             return
         every = [index for index in range(len(masks)) if index not in self._hidden]
         wanted = [marked for marked in self._marked if marked in every] if self._marked else every
@@ -218,7 +230,7 @@ class _Drawing:
             if pixels <= MOST_PIXELS:
                 allowance -= max(pixels, width * height)
             if allowance < 0 or done == MOST_MASKS:
-                faults["left out to save time"] = len(wanted) - done
+                faults["not drawn, to save time"] = len(wanted) - done
                 break
             try:
                 if isinstance(mask, bytes):
@@ -228,7 +240,7 @@ class _Drawing:
                     yield index, np.asarray(plane.resize((width, height)).convert("L")) > 0
                 faults["stretched to the image's size"] += size != self._stored
             except UndecodableError:
-                faults["too large or damaged to decode"] += 1
+                faults["too large or too damaged to decode"] += 1
         for what, count in faults.items():
             self._note(count, "mask", what)
 
@@ -239,21 +251,24 @@ class _Drawing:
         width = min(width, max(longest // 100, 1))
         unit = self._stored if self._found.in_pixels else (1, 1)
         if self._found.wrongly_in_pixels:
-            self.notes.append("the boxes are drawn as pixels, but the trainer expects 0 to 1")
+            self.notes.append(
+                "the boxes are drawn as pixel coordinates, "
+                "but the trainer expects values from 0 to 1"
+            )
         boxes = self._boxes(unit)
         text_size = max(round(longest / (60 if crowded else 45)), 13)
         pen = Pen(self.image, text_size, [box for box, _ in boxes.values()])
-        for box, unsound in boxes.values():
-            if not unsound:
+        for box, invalid in boxes.values():
+            if not invalid:
                 pen.shadow(box, width)
-        for index, (box, unsound) in boxes.items():
+        for index, (box, invalid) in boxes.items():
             if index not in self._marked:
-                pen.outline(box, self._colour(index), width, dashed=unsound)
+                pen.outline(box, self._colour(index), width, dashed=invalid)
         self._keypoints(pen, unit, width + 2)
         marked = [index for index in self._marked if index in boxes]
         for index in marked:
-            box, unsound = boxes[index]
-            box = pen.mark(box, width + 2, dashed=unsound)
+            box, invalid = boxes[index]
+            box = pen.mark(box, width + 2, dashed=invalid)
             if not pen.label(box, self._numbered(index), MARK):
                 pen.label(box, str(index), MARK)
         if numbered:
@@ -262,7 +277,7 @@ class _Drawing:
                 for index, (box, _) in list(boxes.items())[:MOST_NUMBERS]
                 if index not in marked
             )
-            self._note(unnumbered, "box", "not numbered: no room")
+            self._note(unnumbered, "box", "not numbered, because there is no room")
         if marked or numbered:
             return
         attempts, named = 0, set()
@@ -276,24 +291,32 @@ class _Drawing:
                 break
 
     def _boxes(self, unit: Dimensions) -> dict[int, tuple[Rectangle, bool]]:
-        """Each box that has a place, and whether it is unsound."""
+        """Return the rectangle of each box that can be drawn, and whether the box is invalid."""
         indices = np.flatnonzero(np.isfinite(self._corners).all(axis=1))
-        fractions = self._corners[indices] / (unit * 2)
-        first, second = fractions[:, :2], fractions[:, 2:]
+        normalised = self._corners[indices] / (unit * 2)
+        first, second = normalised[:, :2], normalised[:, 2:]
         low, high = np.minimum(first, second), np.maximum(first, second)
-        unsound = np.asarray(((first >= second) | (low < 0) | (high > 1)).any(axis=1))
+        invalid = np.asarray(((first >= second) | (low < 0) | (high > 1)).any(axis=1))
         size = np.array(self.image.size)
         starts = np.minimum(np.rint(low.clip(0, 1) * size), size - 1)
         ends = np.maximum(np.rint(high.clip(0, 1) * size) - 1, starts)
-        self._note(int(unsound.sum()), "box", "dashed as inverted, empty or outside")
-        self._note(len(self._corners) - len(indices), "box", "not drawn: not finite")
+        self._note(int(invalid.sum()), "box", "inverted, empty or outside the image (drawn dashed)")
+        self._note(
+            len(self._corners) - len(indices),
+            "box",
+            "not drawn, because a coordinate is NaN or infinite",
+        )
         rest = self._found.count - len(self._corners)
-        reason = "too many" if len(self._corners) == MOST_SHAPES else "incomplete or not floats"
-        self._note(rest, "box", f"not drawn: {reason}")
+        reason = (
+            "there are too many boxes"
+            if len(self._corners) == MOST_SHAPES
+            else "coordinates are missing or are not floats"
+        )
+        self._note(rest, "box", f"not drawn, because {reason}")
         places = np.hstack([starts, ends]).astype(int).tolist()
         return {
             index: (tuple(place), self._found.wrongly_in_pixels or odd)
-            for index, place, odd in zip(indices.tolist(), places, unsound.tolist(), strict=True)
+            for index, place, odd in zip(indices.tolist(), places, invalid.tolist(), strict=True)
             if index not in self._hidden
         }
 
@@ -310,7 +333,7 @@ class _Drawing:
 def draw_masks(
     annotations: Annotations, colours: Mapping[int, Colour], longest: int | None
 ) -> Image.Image:
-    """The masks alone, on a transparent ground. A box without a colour has its mask left out."""
+    """Draw only the masks, on a transparent background. Boxes with no colour are skipped."""
     layer = _MaskLayer(annotations, colours, longest)
     layer.segments()
     layer.masks(MOST_MASK_PIXELS)
@@ -340,7 +363,7 @@ class _MaskLayer(_Drawing):
 
 
 def _cover(mask: NDArray[np.bool_]) -> Image.Image:
-    """Translucent, with a solid edge that shows where the object has the mask's own colour."""
+    """Return a translucent mask with a solid edge, which is visible on any object colour."""
     wide = np.pad(mask, 1)
     inner = wide[:-2, 1:-1] & wide[2:, 1:-1] & wide[1:-1, :-2] & wide[1:-1, 2:]
     return Image.fromarray(np.where(inner, np.uint8(_MASK_OPACITY), np.uint8(255)) * mask)

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-# Left, top, right and bottom, all of them inside.
+# The left, top, right and bottom pixel, all inclusive.
 Rectangle = tuple[int, int, int, int]
 
-# Inside its own box, a label may hide this share of that box, and this share of one that overlaps.
+# A label inside its box may hide at most this much of that box, and of an overlapping box.
 _MOST_OF_ITS_BOX = 0.5
 _MOST_OF_ANOTHER = 0.1
 
@@ -22,7 +22,7 @@ class LabelRoom:
         self._labels = np.empty((0, 4), np.int64)
 
     def take(self, box: Rectangle, width: int, height: int) -> Rectangle | None:
-        """Above the box, or else below it, in it or beside it. The place is then occupied."""
+        """Reserve and return a free place above, below, inside or next to the box, if any."""
         if width > self._size[0] or 5 * height > self._size[1]:
             return None
         left, top, right, bottom = box
@@ -53,6 +53,6 @@ class LabelRoom:
 
 
 def _overlaps(rectangles: NDArray[np.int64], other: Rectangle) -> NDArray[np.int64]:
-    """The number of pixels that each has in common with `other`."""
+    """Return the number of pixels that each rectangle has in common with `other`."""
     sides = np.minimum(rectangles[:, 2:], other[2:]) - np.maximum(rectangles[:, :2], other[:2]) + 1
     return np.asarray(np.maximum(sides, 0).prod(axis=1))

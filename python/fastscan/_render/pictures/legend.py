@@ -13,7 +13,7 @@ from fastscan._render.pictures.fonts import can_write, font_for
 from fastscan._render.pictures.pen import INK, PALETTE, WHITE, Colour, colour_of
 from fastscan._words import shortened
 
-# An id and a name, either of which may be lacking.
+# An id and a name, either of which may be missing.
 Class = tuple[int | None, str]
 
 MOST_ENTRIES = 40
@@ -23,7 +23,7 @@ _GOLDEN = 0.618034
 
 
 def colours_of(classes: Iterable[Class]) -> dict[Class, Colour]:
-    """Each class has its usual colour, unless another in the picture has taken it."""
+    """Give each class its usual colour, or a spare one if another class already has it."""
     ordered = sorted(set(classes), key=lambda entry: (entry[0] is None, entry[0] or 0, entry[1]))
     owners = {colour_of(*entry): entry for entry in reversed(ordered)}
     colours = {owner: colour for colour, owner in owners.items()}
@@ -34,14 +34,14 @@ def colours_of(classes: Iterable[Class]) -> dict[Class, Colour]:
 def _every_colour() -> Iterator[Colour]:
     yield from PALETTE
     for step in count():
-        # Paler and darker than the palette by turns, and never near the red of a mark.
+        # The colours alternate between paler and darker than the palette, and avoid the red marks.
         hue = 0.08 + 0.8 * (step * _GOLDEN % 1)
         red, green, blue = colorsys.hsv_to_rgb(hue, *((0.28, 1), (0.55, 0.68))[step % 2])
         yield round(255 * red), round(255 * green), round(255 * blue)
 
 
 def written(name: str) -> str | None:
-    """The name as a picture can hold it: whole, or else without accents."""
+    """Return the name as a font can draw it, without accents if necessary, or else None."""
     whole = shortened(name, NAME_CHARS)
     letters = unicodedata.normalize("NFKD", whole)
     plain = "".join(char for char in letters if not unicodedata.combining(char))
@@ -49,7 +49,7 @@ def written(name: str) -> str | None:
 
 
 def label_of(class_id: int | None, name: str) -> str:
-    """A name that no font can write gives way to the id, or else to escapes."""
+    """Return the name if a font can draw it, or else the id, or else the name with escapes."""
     if text := written(name):
         return text
     if class_id is not None:
@@ -58,7 +58,7 @@ def label_of(class_id: int | None, name: str) -> str:
 
 
 def with_legend(image: Image.Image, entries: Sequence[tuple[Colour, str]]) -> Image.Image:
-    """The image keeps its pixels and their places. The legend adds rows, and columns if need be."""
+    """Return the image with a legend below it. The image is neither moved nor scaled."""
     if not entries:
         return image
     size = max(round(image.width / 55), 13)

@@ -1,4 +1,4 @@
-"""Puts a record's picture beside its twin's."""
+"""Puts a record's picture next to the picture of its duplicate."""
 
 from __future__ import annotations
 
@@ -11,13 +11,13 @@ from fastscan._render.pictures.fonts import can_write, font_for
 from fastscan._render.pictures.pen import INK, WHITE
 from fastscan._words import printable
 
-# Copies often differ in size, and are easier to compare at one.
+# Copies often differ in size, and are easier to compare at the same size.
 LONGEST = 800
 _TEXT, _GAP = 16, 8
 
 
 def side_by_side(halves: Sequence[tuple[str, Picture]]) -> Picture:
-    """Each picture under its title."""
+    """Return the pictures side by side, each under its title."""
     top = _TEXT + 2 * _GAP
     width = sum(picture.image.width + _GAP for _, picture in halves) - _GAP
     whole = Image.new("RGB", (width, top + max(half.image.height for _, half in halves)), INK)
@@ -32,7 +32,7 @@ def side_by_side(halves: Sequence[tuple[str, Picture]]) -> Picture:
 
 
 def _fitted(text: str, width: int) -> str:
-    """The end is kept, since it has the record's number."""
+    """Shorten the text to fit `width`. The end is kept, because it has the record's number."""
     text = text if can_write(text) else text.encode("ascii", "backslashreplace").decode()
     while text and font_for(text, _TEXT).getlength(text) > width:
         text = text[1:]

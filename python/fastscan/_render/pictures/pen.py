@@ -12,7 +12,7 @@ from fastscan._render.pictures.label_room import LabelRoom, Rectangle
 
 Colour = tuple[int, int, int]
 
-# Bright enough to carry black text, and without red, which marks the box at fault.
+# Black text is readable on these colours. Red is left out, because it marks invalid boxes.
 PALETTE: tuple[Colour, ...] = (
     (255, 150, 220),
     (0, 200, 255),
@@ -32,21 +32,21 @@ _SMALLEST_TEXT = 9
 
 
 def colour_of(class_id: int | None, name: str) -> Colour:
-    """The usual colour of a class, in every picture."""
+    """Return the default colour of a class, which is the same in every picture."""
     number = zlib.crc32(ascii(name).encode()) if class_id is None else class_id
     return PALETTE[number % len(PALETTE)]
 
 
 class Pen:
     def __init__(self, image: Image.Image, text_size: int, boxes: Sequence[Rectangle] = ()) -> None:
-        """Labels keep clear of `boxes`."""
+        """Labels are placed so that they do not cover `boxes`."""
         self._draw = ImageDraw.Draw(image)
         self._size = image.size
         self._text_size = text_size
         self._room = LabelRoom(image.size, boxes)
 
     def outline(self, box: Rectangle, colour: Colour, width: int, *, dashed: bool = False) -> None:
-        """The line lies inside the box, and fills one that is too small for it."""
+        """Draw a line along the inside of the box. A very small box is filled completely."""
         left, top, right, bottom = box
         across, down = min(width - 1, right - left), min(width - 1, bottom - top)
         dash = 3 * width + 2 if dashed else max(self._size)
@@ -58,13 +58,13 @@ class Pen:
                 self._draw.rectangle((x, y, x + across, min(y + dash - 1, bottom)), colour)
 
     def shadow(self, box: Rectangle, width: int) -> None:
-        """A dark edge around an outline, which then shows on any colour."""
+        """Draw a dark edge around an outline, so that the outline is visible on any colour."""
         reach = max(width // 3, 1)
         around = (box[0] - reach, box[1] - reach, box[2] + reach, box[3] + reach)
         self.outline(around, INK, reach)
 
     def mark(self, box: Rectangle, width: int, *, dashed: bool) -> Rectangle:
-        """Red on white, with a ring around a box that would be overlooked. Returns the extent."""
+        """Highlight a box in red on white, circle it if it is tiny, and return the area used."""
         left, top, right, bottom = box
         self.outline((left - 1, top - 1, right + 1, bottom + 1), WHITE, width + 2)
         self.outline(box, MARK, width, dashed=dashed)
@@ -79,7 +79,7 @@ class Pen:
         self._draw.ellipse((x - radius, y - radius, x + radius, y + radius), colour, INK)
 
     def label(self, box: Rectangle, text: str, colour: Colour) -> bool:
-        """Beside the box or in it, as large as there is room for. False if there is no room."""
+        """Draw the largest label that fits in or next to the box. Return False if none fits."""
         sizes = {self._text_size, self._text_size * 3 // 4, self._text_size // 2}
         for size in sorted({max(size, _SMALLEST_TEXT) for size in sizes}, reverse=True):
             font, margin = font_for(text, size), size // 4

@@ -20,7 +20,7 @@ Area = tuple[int, int, int, int]
 """Left, top, right and bottom, in stored pixels."""
 
 MOST_PIXELS = 64_000_000
-# Pillow reads many more, and a picture would then suggest that the trainer does too.
+# Pillow reads more formats, but drawing them would suggest that the trainer can read them too.
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP")
 _TOO_LARGE = f"has more than {MOST_PIXELS // 10**6} million pixels"
 _DAMAGED = "cannot be decoded"
@@ -29,7 +29,7 @@ _WARNING_FILTERS = threading.Lock()
 
 
 class UndecodableError(Exception):
-    """Its text continues a sentence that starts with "the image"."""
+    """An image cannot be decoded. The message continues a sentence that starts with "the image"."""
 
 
 @contextmanager
@@ -62,7 +62,7 @@ def fitted(size: Dimensions, longest: int | None) -> Dimensions:
 
 
 def decode_image(data: bytes, longest: int | None) -> tuple[Image.Image, Dimensions]:
-    """RGB pixels, scaled if `longest` is given, and the size as stored. EXIF is ignored."""
+    """Return RGB pixels, scaled if `longest` is given, and the stored size. EXIF is ignored."""
     with _opened(data) as image:
         width, height = size = image.size
     wanted = fitted(size, longest)
@@ -80,9 +80,10 @@ class Part(NamedTuple):
 
 
 def decode_area(data: bytes, reduction: int, area: Area | None) -> Part:
-    """At least the pixels in `area`, or all of them, reduced by at most `reduction`.
+    """Decode at least `area`, or the full image, scaled down by at most `reduction`.
 
-    Only a JPEG can be cut, or reduced by 2, 4 or 8, while it is decoded. Other formats come whole.
+    Only a JPEG can be cropped, or scaled down by 2, 4 or 8, while it is decoded. Other formats are
+    decoded in full.
     """
     with _opened(data) as image:
         reduction = min(reduction, *image.size)
@@ -95,21 +96,21 @@ def decode_area(data: bytes, reduction: int, area: Area | None) -> Part:
         drafted = image.draft(None, (max(width // reduction, 1), max(height // reduction, 1)))
         image.load()
         rgb = image if image.mode == "RGB" else _eight_bit(image).convert("RGB")
-    # Profiles and comments would otherwise travel into what is written.
+    # Profiles and comments would otherwise be copied into the output.
     rgb.info.clear()
     reduction = round(width / drafted[1][2]) if drafted else 1
     return Part(rgb, reduction, origin, is_whole=area is None or excerpt is None)
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
-    """TensorFlow keeps the high byte, where Pillow would clip."""
+    """Convert to 8 bits by keeping the high byte, as TensorFlow does. Pillow would clip."""
     if image.mode.startswith("I"):
         return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     return image
 
 
 def decode_mask(data: bytes, size: Dimensions) -> NDArray[np.bool_]:
-    """Where decoding to one 8-bit channel gives more than zero, stretched to `size`."""
+    """Decode a mask to one 8-bit channel, resize it to `size`, and return where it is above 0."""
     require_drawable(_core.describe_image(data)[1] or (0, 0))
     grey = _core.decode_mask(data)
     if grey is None:
@@ -118,9 +119,10 @@ def decode_mask(data: bytes, size: Dimensions) -> NDArray[np.bool_]:
 
 
 def decode_ids(data: bytes, size: Dimensions) -> tuple[NDArray[np.int32], Dimensions, str]:
-    """The id in each pixel, stretched to `size`; the size as stored; and what held the ids.
+    """Return each pixel's id after resizing to `size`, the stored size, and the encoding.
 
-    That is "grey", "palette", or "colour" for the red + 256 green + 65,536 blue of COCO's segments.
+    The encoding is "grey", "palette", or "colour" for COCO's segment ids, which are red + 256 *
+    green + 65,536 * blue.
     """
     with _opened(data) as image:
         small = image.resize(size, Image.Resampling.NEAREST)

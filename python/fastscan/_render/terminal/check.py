@@ -1,4 +1,4 @@
-"""Findings, worst first, in the manner of a compiler."""
+"""Prints findings in the style of a compiler, the most severe first."""
 
 from __future__ import annotations
 
@@ -21,11 +21,15 @@ _NOT_CHECKED = "Not checked"
 
 
 def print_report(report: Report, screen: Screen | None = None, *, rest: Sequence[str] = ()) -> None:
-    """`rest` stands for the rules that were not checked, where check's flags cannot be added."""
+    """Print the findings and the summary.
+
+    If `rest` is given, it replaces the "Not checked" lines, for commands that do not accept the
+    flags of `check`.
+    """
     screen = screen or Screen()
     for finding in report.findings:
         print_finding(screen, finding)
-    # Data that no detection trainer is meant to read has no verdicts.
+    # There are no verdicts if the data is not meant for a detection trainer.
     whom = f" for {listed(report.trainers)}" if report.verdicts else ""
     screen.line(
         f"{report._verdict().capitalize()}{whom}.", "bold green" if report.ok else "bold red"
@@ -38,7 +42,7 @@ def print_report(report: Report, screen: Screen | None = None, *, rest: Sequence
     if report.findings and report.verdicts:
         screen.show()
     for effect, sentence in verdict_lines(report):
-        # "No findings" has said that already.
+        # An "ok" verdict would only repeat the "No findings" line.
         if report.findings or effect != "ok":
             screen.line(sentence, _EFFECT_STYLES[effect])
     if step := next_step(report):
@@ -80,12 +84,12 @@ def print_finding(screen: Screen, finding: Finding) -> None:
 
 
 def print_verbatim(screen: Screen, line: str) -> None:
-    """A command or a line of a config. It is never wrapped, so that it can be copied."""
+    """Print a command or a line of a config without wrapping it, so that it can be copied."""
     screen.show(Text(" " * _LABEL_WIDTH + printable(line), "green"), wrap=False)
 
 
 def short_names(paths: Iterable[str]) -> dict[str, str]:
-    """File names alone will do, unless two files share one."""
+    """Map each path to its file name, or to the full path if two files have the same name."""
     names = {path: os.path.basename(path) for path in paths}
     return names if len(set(names.values())) == len(names) else {path: path for path in names}
 
@@ -101,6 +105,6 @@ def _place(example: Example, finding: Finding, paths: dict[str, str]) -> str:
 
 
 def _consequence(consequence: Consequence, *, quotes_error: bool) -> str:
-    error = f', with "{consequence.error}"' if consequence.error and quotes_error else ""
+    error = f'. The error is "{consequence.error}"' if consequence.error and quotes_error else ""
     who = "every trainer" if consequence._of_every_trainer else ", ".join(consequence.trainers)
     return f"{who}: {consequence.description}{error}"

@@ -1,4 +1,4 @@
-"""What changed between two versions, in about one screen."""
+"""Prints what changed between two versions of a dataset, in about one screen."""
 
 from __future__ import annotations
 
@@ -25,13 +25,15 @@ def print_comparison(result: Comparison, *, examples: int, everything: bool) -> 
         screen.labelled(rows, width=7)
     if not result.same:
         screen.show()
-        screen.table(["", "Old", "New", "Shift"], shifts.total_rows(result), "lrrr")
+        screen.table(["", "Old", "New", "Change"], shifts.total_rows(result), "lrrr")
     if classes := shifts.class_rows(result):
         shown = classes if everything else classes[:CLASS_ROWS]
         screen.show()
         screen.table(shifts.class_headings(result), shown, "lrrrr")
         if rest := len(classes) - len(shown):
-            screen.line(f"... and {counted(rest, 'more class')}, which --all lists", "dim")
+            screen.line(
+                f"... and {counted(rest, 'more class')}. Add --all to list every class.", "dim"
+            )
     if result.notes:
         screen.show()
         screen.labelled((("Note", note) for note in result.notes), "bold yellow", width=7)

@@ -18,7 +18,7 @@ _SKIP_REASONS = {
     "unreadable-image": "unreadable",
     "no-box-left": "without a valid box",
     "not-annotated": "without annotations",
-    "not-listed": "in no split's list",
+    "not-listed": "not listed in any split",
 }
 
 
@@ -66,11 +66,13 @@ def _print_tables(conversion: Conversion, screen: Screen) -> None:
 
 
 def _print_plan(conversion: Conversion, plan: ConversionPlan, screen: Screen) -> None:
-    rows = [("format", f"{_NAMES[conversion.source_format]}, from {plan.format_source}")]
+    rows = [("format", f"{_NAMES[conversion.source_format]}, according to {plan.format_source}")]
     for split in plan.splits:
         paths = listed(split.paths, 3)
         rows.append(
-            (split.name, f"{paths}, by {split.source}") if split.name else ("labels", paths)
+            (split.name, f"{paths}, according to {split.source}")
+            if split.name
+            else ("labels", paths)
         )
     folders = ("this folder" if path == os.curdir else path for path in plan.image_folders)
     rows += [("images", f"in {listed(folders)}"), ("classes", f"from {plan.class_source}")]
@@ -103,7 +105,7 @@ def _written(conversion: Conversion) -> str:
 def _rest(conversion: Conversion) -> list[str]:
     rest = ["Run `fastscan check` with --config FILE to check your settings."]
     if [split.name for split in conversion.splits] == ["train"]:
-        rest.append("Leaks were not checked, since no split is named val or test.")
+        rest.append("Leaks were not checked, because no split is named val or test.")
     return rest
 
 
@@ -117,5 +119,5 @@ def _print_problems(conversion: Conversion, screen: Screen) -> None:
         ]
         first += [f"and {count - len(first):,} more"] if count > len(first) else []
         rows += [("" if at else kind, text) for at, text in enumerate(first)]
-    rows += [("all of them", conversion.log)] if conversion.log else []
+    rows += [("full list", conversion.log)] if conversion.log else []
     screen.labelled(rows, "dim", indent=2)

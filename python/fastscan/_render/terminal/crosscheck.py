@@ -1,4 +1,4 @@
-"""The two readings, side by side."""
+"""Prints the results of fastscan and TensorFlow side by side."""
 
 from __future__ import annotations
 
@@ -25,17 +25,21 @@ def print_crosscheck(result: Crosscheck) -> None:
     records = counted(result.records, "record")
     covered = f"all {records}" if result.complete else f"the first {records} (--limit)"
     if first := result.disagreement:
-        screen.line(f"The readers disagree. Compared: {covered}.", "bold red")
+        screen.line(
+            f"fastscan and TensorFlow disagree. The comparison covered {covered}.", "bold red"
+        )
         place = [first.path, first.record is not None and f"record {first.record}"]
         place.append(first.key is not None and f"key {quoted(first.key)}")
         where = ", ".join(part for part in place if isinstance(part, str)) or "in total"
-        lines = [("First", f"{first.subject}: {where}"), ("fastscan", first.fastscan)]
+        lines = [("Difference", f"{first.subject}: {where}"), ("fastscan", first.fastscan)]
         screen.labelled([*lines, ("TensorFlow", first.tensorflow)])
     elif result.ok:
-        screen.line(f"The readers agree on {covered}.", "bold green")
+        screen.line(f"fastscan and TensorFlow agree on {covered}.", "bold green")
     else:
         screen.line(
-            f"The readers agree on {records}, and on where the data is damaged.", "bold red"
+            f"The data is damaged. fastscan and TensorFlow agree on {records}, "
+            "and on where the damage is.",
+            "bold red",
         )
     for note in result.not_compared:
         screen.line(f"Not compared: {note}.")

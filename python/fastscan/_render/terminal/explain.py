@@ -1,4 +1,4 @@
-"""Likely causes, or the real one."""
+"""Prints the likely causes of an error message, or the confirmed cause."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from fastscan._render.terminal.screen import Screen
 from fastscan._results.explain import Cause, Explanation
 from fastscan._words import listed, shortened
 
-# Longer lists are only named, so that the likeliest causes stay on the screen.
+# Only the first causes are explained in full, so that the most likely ones stay on the screen.
+# If there are more than _IN_BRIEF causes, each gets only its name and summary.
 _IN_FULL = 3
 _IN_BRIEF = 12
 
@@ -26,9 +27,7 @@ def print_explanation(explanation: Explanation) -> None:
         + f": {culprit.detail}"
         for culprit in explanation.culprits
     ]
-    screen.labelled(
-        ("" if at else "The message points to", line) for at, line in enumerate(culprits)
-    )
+    screen.labelled(("" if at else "The error refers to", line) for at, line in enumerate(culprits))
     open_causes = (
         [] if explanation.findings else [cause for cause in causes if cause.confirmed is None]
     )

@@ -9,7 +9,7 @@ from fastscan._render.terminal.screen import Screen
 from fastscan._results.fix import ChangeExample, Repair
 from fastscan._words import counted, listed, shortened
 
-# What each change is counted in.
+# The unit in which each kind of change is counted. The default is "box".
 _UNITS = {
     "skip-damage": "damaged span",
     "drop-record": "record",
@@ -27,9 +27,9 @@ def print_repair(repair: Repair) -> None:
     spans = sum(change.count for change in repair.changes if change.change == "skip-damage")
     lost = f", {counted(spans, 'damaged span')} skipped" if spans else ""
     merged = sum(change.count for change in repair.changes if change.change == "merge-record")
-    lost += f", {merged:,} merged into others" if merged else ""
+    lost += f", {merged:,} merged into other records" if merged else ""
     screen.line(
-        f"{verb} {counted(repair.records_out, 'record')} of {repair.records_in:,} to "
+        f"{verb} {repair.records_out:,} of {counted(repair.records_in, 'record')} to "
         f"{listed(repair.outputs, 2)}: {repair.records_edited:,} edited, "
         f"{repair.records_dropped - merged:,} dropped{lost}.",
         "bold",
@@ -63,7 +63,7 @@ def _describe(example: ChangeExample, names: dict[str, str]) -> str:
 
 def _value(value: object) -> str:
     if isinstance(value, dict) and "selection" in value:
-        return f"left out by --{value['selection']}"
+        return f"excluded by --{value['selection']}"
     if isinstance(value, dict):
         return str(value.get("rule") or f"{value['kind']}, {counted(value['bytes'], 'byte')}")
     if isinstance(value, list):

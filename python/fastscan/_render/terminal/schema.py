@@ -25,15 +25,23 @@ def print_schema(schema: Schema) -> None:
     _print_statistics(screen, schema.features + schema.feature_lists)
     notes = []
     if schema.records and not schema.features + schema.feature_lists:
-        notes.append("No record has a feature. The payloads may be of another protobuf type.")
+        notes.append(
+            "No record has any features. The records may be another type of protobuf message, "
+            "not tf.train.Example."
+        )
     if schema.records and schema.unparsable_records == schema.records:
-        notes = ["No record is an Example. `fastscan show` prints their fields by number."]
+        notes = [
+            "None of the records is a tf.train.Example. "
+            "Run `fastscan show` to print their protobuf fields by number."
+        ]
     elif schema.unparsable_records:
         notes.append(
             f"TensorFlow cannot parse {counted(schema.unparsable_records, 'record')} as an Example."
         )
     if schema.limits_reached:
-        notes.append("There are too many keys, or too long ones, for all to be listed.")
+        notes.append(
+            "Some keys are not listed, because there are too many keys or they are too long."
+        )
     for note in notes:
         screen.show()
         screen.line(note, "yellow")
@@ -63,11 +71,11 @@ def _print_statistics(screen: Screen, features: tuple[Feature, ...]) -> None:
     ]
     if counts:
         screen.show()
-        screen.table(["Values", "distinct", "commonest"], counts, "krl")
+        screen.table(["Values", "distinct", "most common"], counts, "krl")
 
 
 def _histogram(feature: Feature, levels: str) -> str:
-    """Only an empty bin gets the lowest level."""
+    """Return a one-line histogram, in which only empty bins get the lowest level."""
     largest, steps = max(span.count for span in feature.histogram), len(levels) - 1
     return "".join(levels[-(-steps * span.count // largest)] for span in feature.histogram)
 
@@ -77,7 +85,7 @@ def _distinct(feature: Feature) -> str:
 
 
 def _contents(feature: Feature) -> str:
-    """The commonest values, or what they hold if they cannot be read as text."""
+    """Return the most common values, or the kinds of content if the values are not text."""
     if feature.contents.keys() <= {"text", "empty"}:
         entries = [(shortened(str(entry.value), 24) or "''", entry.count) for entry in feature.top]
         return _first_few(entries) or ("text" if feature.contents else "")

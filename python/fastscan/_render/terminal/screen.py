@@ -25,7 +25,7 @@ class Screen:
         self.unicode = self._console.encoding.startswith("utf")
 
     def show(self, renderable: RenderableType = "", *, wrap: bool = True) -> None:
-        """Prints through a capture, so that a closed pipe raises here as it does for `print`."""
+        """Print through a capture, so that a closed pipe raises here as it does for `print`."""
         sys.stdout.flush()  # Rich would do so itself, and exit with 1 on a closed pipe.
         with self._console.capture() as capture:
             self._console.print(renderable, soft_wrap=not wrap)
@@ -39,7 +39,7 @@ class Screen:
     def labelled(
         self, rows: Iterable[tuple[str, str]], style: str = "bold", indent: int = 0, width: int = 0
     ) -> None:
-        """Lines of text, wrapped beside their labels."""
+        """Print each row's text next to its label, wrapping long text."""
         grid = Table.grid(
             Column(no_wrap=True, min_width=width), Column(overflow="fold"), padding=(0, 2)
         )
@@ -49,7 +49,11 @@ class Screen:
             self.show(grid)
 
     def table(self, headings: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> None:
-        """`align` has a letter per column: `l`eft, `r`ight, or `k`ey or `w`ord, which wrap last."""
+        """Print a table.
+
+        `align` has one letter for each column: `l` (left), `r` (right), `k` (key) or `w` (word).
+        Key and word columns are the last to be wrapped.
+        """
         rows = list(rows)
         columns = [
             Column(Text(heading), justify="right", no_wrap=True)
@@ -68,7 +72,7 @@ class Screen:
         self.show(table)
 
     def bar(self, value: int, largest: int, width: int) -> str:
-        """Any value above zero shows."""
+        """Return a bar for `value`. Any value above zero gets a visible bar."""
         eighths = max(round(8 * width * value / max(largest, 1)), min(value, 1))
         if not self.unicode:
             return "#" * -(-eighths // 8)
@@ -77,7 +81,7 @@ class Screen:
     def chart(
         self, title: str, unit: str, rows: Sequence[tuple[str, int]], width: int
     ) -> list[Text]:
-        """A horizontal bar chart, as lines of exactly `width` cells."""
+        """Return a horizontal bar chart, as lines of exactly `width` cells."""
         numbers = max((len(f"{value:,}") for _, value in rows), default=0)
         labels = min(max((len(label) for label, _ in rows), default=0), width // 2 + 2)
         room = max(width - labels - numbers - 2, 1)
@@ -91,7 +95,7 @@ class Screen:
         return lines
 
     def charts(self, *charts: tuple[str, str, Sequence[tuple[str, int]]]) -> None:
-        """Prints the charts that have rows, two abreast where there is room."""
+        """Print the charts that have rows, two side by side if there is room."""
         abreast = 2 if self.width >= 72 else 1
         width = (self.width - 4 * (abreast - 1)) // abreast
         drawn = [self.chart(title, unit, rows, width) for title, unit, rows in charts if rows]

@@ -13,7 +13,7 @@ from fastscan._words import byte_size, counted, printable, shortened
 MOST_KEYS = 200
 MOST_PATHS = 5
 MOST_BOXES = 1_000
-# Beside the boxes at fault, a rule's table has only the first few.
+# With --rule, the table lists the boxes that the rule found and this many of the first boxes.
 BOXES_WITH_A_HIT = 10
 
 
@@ -39,7 +39,9 @@ def print_record(screen: Screen, record: ShownRecord) -> None:
     for path in paths[:MOST_PATHS]:
         screen.show(Text(printable(f"Wrote {path}"), "green"), wrap=False)
     if rest := len(paths[MOST_PATHS:]):
-        screen.line(f"... and {counted(rest, 'more image')}, which --json lists", "green")
+        screen.line(
+            f"... and {counted(rest, 'more image')}. Add --json to list every path.", "green"
+        )
     for note in record._notes:
         screen.line(f"Note: {note}.", "yellow")
     screen.show()
@@ -47,16 +49,18 @@ def print_record(screen: Screen, record: ShownRecord) -> None:
 
 def _print_payload(screen: Screen, payload: Field) -> None:
     if isinstance(payload.value, Message):
-        screen.line("It is a protobuf message, but not an Example. Its fields by number:")
+        screen.line(
+            "This record is a protobuf message, but not an Example. Its numbered fields are:"
+        )
     else:
-        screen.line("It is not a protobuf message. Its bytes:")
+        screen.line("This record is not a protobuf message. Its bytes are:")
     is_cut = False
     for text, comment in payload_lines(payload):
         is_cut |= not text.strip() or text.endswith("{ ... }")
         remark = f"  # {comment}" if text.strip() and comment else comment
         screen.show(Text.assemble(text, (remark, "dim")), wrap=False)
     if is_cut:
-        screen.line("Some fields are left out. --json lists more of them.", "dim")
+        screen.line("Some fields are not shown. Add --json to list more fields.", "dim")
 
 
 def _print_features(screen: Screen, record: ShownRecord) -> None:
@@ -64,9 +68,9 @@ def _print_features(screen: Screen, record: ShownRecord) -> None:
     if lines:
         screen.table(["key", "type", "values"], lines[:MOST_KEYS], "krl")
     else:
-        screen.line("It has no features.")
+        screen.line("This record has no features.")
     if rest := len(lines[MOST_KEYS:]):
-        screen.line(f"... and {rest:,} more keys, which --json lists", "dim")
+        screen.line(f"... and {counted(rest, 'more key')}. Add --json to list every key.", "dim")
 
 
 def _print_boxes(screen: Screen, record: ShownRecord, boxes: tuple[ShownBox, ...]) -> None:
@@ -88,12 +92,16 @@ def _print_boxes(screen: Screen, record: ShownRecord, boxes: tuple[ShownBox, ...
     if rows:
         screen.table(["box", "id", "class", "xmin", "ymin", "xmax", "ymax"], rows, "rrlrrrr")
     elif not record._box_count:
-        screen.line("It has no boxes.")
+        screen.line("This record has no boxes.")
     if rest := len(boxes) - len(rows):
         flag = "--json" if record._every_box else "--boxes"
-        screen.line(f"... and {rest:,} more, which {flag} lists", "dim")
+        screen.line(f"... and {counted(rest, 'more box')}. Add {flag} to list more.", "dim")
     if rest := record._box_count - len(boxes):
-        screen.line(f"{counted(rest, 'box')} not listed: incomplete, not floats or too many", "dim")
+        screen.line(
+            f"{counted(rest, 'box')} cannot be listed, because coordinates are missing or "
+            "are not floats, or because the record has too many boxes.",
+            "dim",
+        )
 
 
 def print_damage(screen: Screen, damage: ShownDamage) -> None:

@@ -11,12 +11,12 @@ from fastscan._results.splits import SplitClass, SplitStats
 from fastscan._results.stats import Stats
 from fastscan._words import counted, shortened
 
-# As many as fit 80 columns.
+# The number of splits that fit side by side in 80 columns.
 _COLUMNS = 5
 
 
 def print_splits(screen: Screen, stats: Stats, most: int | None) -> None:
-    """`most` limits the classes or the keys."""
+    """Print a table with a column for each split, and at most `most` classes or keys."""
     splits = stats.splits
     for start in range(0, len(splits) if len(splits) > 1 else 0, _COLUMNS):
         shown = splits[start : start + _COLUMNS]
@@ -33,7 +33,7 @@ def _sizes(splits: Sequence[SplitStats]) -> list[list[str]]:
     rows = [
         ["Records", *(f"{split.records:,}" for split in splits)],
         [
-            "Usual image",
+            "Usual image size",
             *("{}x{}".format(*split.image_size) if split.image_size else "-" for split in splits),
         ],
     ]

@@ -1,4 +1,4 @@
-"""Statistics: one screen by default, or everything."""
+"""Prints statistics, either as a one-screen overview or in full."""
 
 from __future__ import annotations
 
@@ -42,7 +42,9 @@ def print_stats(stats: Stats, *, everything: bool) -> None:
     parts.append("checksums verified" if stats.checksums_verified and stats.ok else "")
     screen.line(", ".join(filter(None, parts)), "bold")
     if not stats.checksums_verified:
-        screen.line("Payload checksums were not verified (--fast).", "yellow")
+        screen.line(
+            "The checksums of the record data were not verified, because of --fast.", "yellow"
+        )
     for line in missing_shard_lines(stats.missing_shards):
         screen.line(line, "yellow")
     if lines := facts(stats):
@@ -70,11 +72,13 @@ def _print_keys(screen: Screen, stats: Stats, most: int | None) -> None:
             )
         )
     elif rows[most:]:
-        screen.line(f"... and {counted(len(rows) - most, 'more key')}, which --all shows.")
+        screen.line(
+            f"... and {counted(len(rows) - most, 'more key')}. Add --all to list every key."
+        )
 
 
 def _distribution(feature: Feature) -> Rows:
-    """It is empty if there is nothing to compare."""
+    """Return the chart rows for a key, or [] if there are no bars worth comparing."""
     if is_categorical(feature):
         rows = [(value_label(row.value), row.count) for row in feature.top]
         return rows if rows[1:] and feature.distinct != feature.count else []
@@ -108,9 +112,9 @@ def _print_details(screen: Screen, stats: Stats) -> None:
     percentiles = [(f"{rank}%", value) for rank, value in boxes.per_image.percentiles.items()]
     screen.charts(
         ("Boxes per image", "images", counts if boxes.total else []),
-        ("Percentiles per image", "boxes", percentiles if boxes.total else []),
+        ("Box count percentiles", "boxes", percentiles if boxes.total else []),
         (
-            "Box size (root of area, px)",
+            "Box size (sqrt of area, px)",
             "boxes",
             [(bin_label(b), b.count) for b in boxes.size_histogram],
         ),
@@ -128,17 +132,17 @@ def _print_details(screen: Screen, stats: Stats) -> None:
     _print_classes(screen, stats)
     _section(
         screen,
-        ["Most crowded", "at", "boxes"],
+        ["Most crowded", "location", "boxes"],
         "llr",
         [(*_located(image), f"{image.boxes:,}") for image in boxes.most_crowded],
     )
     largest = [
         (*_located(record), byte_size(record.bytes)) for record in stats.record_sizes.largest
     ]
-    _section(screen, ["Largest records", "at", "size"], "llr", largest)
+    _section(screen, ["Largest records", "location", "size"], "llr", largest)
     keys = [(key, f"{records:,}") for key, records in stats.other_keys.items()]
     if not stats._is_general:
-        _section(screen, ["Keys of records with no box list", "records"], "lr", keys)
+        _section(screen, ["Keys of records without box keys", "records"], "lr", keys)
     names = without_shared_folders([file.path for file in stats.files])
     files = [
         (
@@ -168,7 +172,7 @@ def _located(at: Location) -> tuple[str, str]:
 def _print_centres(screen: Screen, centres: Sequence[Sequence[int]]) -> None:
     if total := sum(map(sum, centres)):
         screen.show()
-        screen.line("Box centres, in % of boxes, laid out as the image is", "bold")
+        screen.line("Box centres: the % of boxes in each part of the image", "bold")
         for row in centres:
             screen.line(
                 "".join(f"{100 * count / total:6.1f}" if count else "     ." for count in row)
@@ -196,4 +200,4 @@ def _print_classes(screen: Screen, stats: Stats) -> None:
     _section(screen, ["Pixel class", "pixels", "images"], "lrr", of_pixels)
     if unused := [f"{row.name} ({row.id})" for row in stats.unused_classes]:
         screen.show()
-        screen.labelled([("Never occur", listed(unused, len(unused)))])
+        screen.labelled([("Unused classes", listed(unused, len(unused)))])

@@ -7,7 +7,7 @@ const LABEL_HEIGHT = 17;
 const LABEL_PADDING = 4;
 const LONGEST_LABEL = 32;
 const SMALLEST_WITH_EDGE = 10;
-// A label may touch a much larger box, or no box that lies inside another could have one.
+// A label may overlap a much larger box. Otherwise a box inside another box could have no label.
 const COVERED_SHARE = 0.04;
 // Among more boxes than this, labels much wider than their boxes would hide the image.
 const CROWD = 50;

@@ -78,7 +78,7 @@ function rangeName({ min, max }) {
 function findingsNote() {
   if (findings.state === "running") return "The check is running…";
   if (findings.state === "failed") return findings.message;
-  return findings.rules.length ? "" : "The check found nothing.";
+  return findings.rules.length ? "" : "The check found no problems.";
 }
 
 export const messageOf = (rule) => findings.rules.find((found) => found.rule === rule)?.message ?? "";

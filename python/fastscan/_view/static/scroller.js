@@ -1,7 +1,7 @@
 // Scrolls through content of any height.
 //
 // Browsers limit an element's height to some millions of pixels. Above MAX_HEIGHT, the scroll bar
-// therefore stands for a fraction of the content, while the wheel still moves it pixel by pixel.
+// therefore moves through the content at a larger scale, while the wheel still moves it pixel by pixel.
 
 import { clamp } from "./dom.js";
 

@@ -32,7 +32,7 @@ export function reset(matches) {
   for (const listener of listeners) listener();
 }
 
-/** "All that match" would silently mean other items under another filter, so it ends there. */
+/** Clears "select all" when the filter changes, because it would then select different items. */
 export function followFilter(filter) {
   if (everything && everything.filter !== filter) reset(null);
 }

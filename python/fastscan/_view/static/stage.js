@@ -59,7 +59,7 @@ export function fit() {
   redraw();
 }
 
-/** Zooms in on a box that would be too small to judge. */
+/** Zooms in on a box that would be too small to see clearly. */
 function approach({ left, top, width, height }) {
   const side = Math.max(width, height);
   if (side > 0 && side < 60) zoom(Math.min(120 / side, 6), left + width / 2, top + height / 2);
