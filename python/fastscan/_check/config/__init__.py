@@ -1,1 +1,1 @@
-"""A trainer's config as values, and the files that its paths lead to."""
+"""Trainer configs, and the code that finds the files that they refer to."""

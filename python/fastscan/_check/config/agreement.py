@@ -13,7 +13,7 @@ Settings = TypeVar("Settings", Config, Reader)
 
 
 def agreed_config(configs: Sequence[Config], defaults: Config) -> Config:
-    """A setting on which they differ is left at the trainer's default, or unknown."""
+    """Merge the configs. A setting on which they differ becomes the default, or unknown."""
     first = configs[0]
     evals = [reader for config in configs for reader in config.evals]
     unknown = defaults._replace(num_classes=None, resizer=None, image_size=None, caps=())
@@ -36,7 +36,7 @@ def _agreed_reader(readers: Sequence[Reader], defaults: Reader) -> Reader:
 
 
 def _largest(limits: Sequence[Setting[int] | None]) -> Setting[int] | None:
-    """What exceeds the largest limit is too much for all of them."""
+    """Return the largest limit, since a value above it exceeds the limit of every config."""
     known = [limit for limit in limits if limit]
     return max(known, key=lambda limit: limit.value) if len(known) == len(limits) else None
 
@@ -52,7 +52,7 @@ def _agreed(versions: Sequence[Settings], defaults: Settings) -> Settings:
 
 
 def _values(setting: object) -> object:
-    """Without the files and lines that they come from."""
+    """Return a setting's values without the files and lines that they come from."""
     if isinstance(setting, Setting):
         return _values(setting.value)
     if isinstance(setting, Frozen):

@@ -20,7 +20,7 @@ _SCOPE_BYTES = 256
 
 
 class Checkpoint(Frozen):
-    """What a path leads to. `single-file` is the format from before TensorFlow 0.12."""
+    """What was found at a checkpoint path. `single-file` is the format before TensorFlow 0.12."""
 
     state: Literal[
         "found",
@@ -38,7 +38,7 @@ class Checkpoint(Frozen):
     near: tuple[str, ...] = ()
     """Checkpoints to suggest."""
     has_list: bool = False
-    """Whether a folder holds the file `checkpoint`, which lists those in it."""
+    """Whether the folder contains the file `checkpoint`, which lists its checkpoints."""
 
 
 def checkpoint_at(paths: Sequence[str]) -> Checkpoint:

@@ -1,4 +1,4 @@
-"""Where `tf.io.gfile.glob`, with which trainers find their records, knows less than fastscan."""
+"""Finds paths that fastscan can open but the trainers' `tf.io.gfile.glob` cannot."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from fastscan._files.urls import is_url, without_secrets
 def obstacle_to(
     finder: Finder, written: str, path: str, found: list[Input], *, globbed: bool
 ) -> Obstacle | None:
-    """What keeps a trainer from the files that `path` led to, which the config has as `written`."""
+    """Return why a trainer cannot open the files at `path`. `written` is the config's spelling."""
     shown = without_secrets(path)
     if os.path.isdir(path) or (is_url(path) and found[0].path.startswith(f"{shown.rstrip('/')}/")):
         return "folder"
@@ -37,13 +37,13 @@ def obstacle_to(
 
 
 def _literal(written: str, path: str) -> str:
-    """The trainer never sees the folder that was put in front of a relative path."""
+    """Escape the folder that fastscan added to a relative path, since the trainer never sees it."""
     own = written.removeprefix("./")
     return glob.escape(path.removesuffix(own)) + own
 
 
 def pattern_for(finder: Finder, found: list[Input], *, globbed: bool) -> str | None:
-    """A pattern that gives a trainer just these files, if a simple one does."""
+    """Return a simple pattern that matches exactly these files in a trainer, if there is one."""
     paths = [file.path for file in found]
     if len(paths) == 1:
         return paths[0].replace("[", "[[]") if globbed else paths[0]
@@ -53,7 +53,7 @@ def pattern_for(finder: Finder, found: list[Input], *, globbed: bool) -> str | N
     pattern = "/".join(_covering(set(names)) for names in columns)
     try:
         matches = finder.matches(with_secrets_of(found[0], pattern))
-    except InputError:  # A place that cannot be listed only costs the hint.
+    except InputError:  # If the folder cannot be listed, give no hint.
         return None
     same = {file.identity for file in matches} == {file.identity for file in found}
     return pattern if same else None

@@ -34,13 +34,13 @@ class Unresolved(Frozen):
     """False where the command line shows that the config comes from another machine."""
     of_records: bool
     globbed: bool
-    """Whether the trainer takes it for a pattern, or opens it as it is."""
+    """Whether the trainer treats the path as a glob pattern, not as a file name."""
     found: str | None = None
-    """What was read in its place."""
+    """The path that fastscan read instead."""
     near: tuple[str, ...] = ()
     """Paths to suggest."""
     tied: bool = False
-    """Whether `near` end alike, so that none could be chosen."""
+    """Whether the paths in `near` have the same ending, so that none could be chosen."""
     obstacle: Obstacle | None = None
     """Why the trainer cannot open what fastscan can."""
     no_validation: bool = False
@@ -139,7 +139,7 @@ class Config(Frozen):
     pipeline: Block | None = None
     """Every valid field of a pipeline.config."""
     overrides: tuple[Section, ...] = ()
-    """The YAML that a trainer lays over its defaults, in order."""
+    """The YAML sections that override the trainer's defaults, in order."""
 
     @property
     def readers(self) -> tuple[Reader, ...]:

@@ -1,4 +1,4 @@
-"""What the parts of a path say: whether it is from another machine, and of which split."""
+"""Infers from a path whether it comes from another machine, and which split it belongs to."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def has_placeholder(path: str) -> bool:
 
 
 def is_foreign(path: str) -> bool:
-    """Whether a path that matches nothing was meant for another machine, or for none yet."""
+    """Return whether a path that matches nothing is for another machine, or is a placeholder."""
     return bool(re.match(_ROOTED, path)) or has_placeholder(path)
 
 

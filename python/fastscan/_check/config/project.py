@@ -1,4 +1,4 @@
-"""The files of a project, and those among them that a path from another machine meant."""
+"""Searches a project for the files that a path from another machine probably refers to."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class Project:
 
     @classmethod
     def around(cls, path: str) -> Project:
-        """For a file: the working directory if that contains it, and otherwise its own folder."""
+        """Return the working directory if it contains the file, and otherwise the file's folder."""
         folder, here = Path(os.path.abspath(path)).parent, Path.cwd()
         return cls(here if folder.is_relative_to(here) and not _is_too_wide(here) else folder)
 
@@ -50,7 +50,7 @@ class Project:
         return Path(os.path.abspath(path)).is_relative_to(self.root)
 
     def files(self, *endings: str) -> list[str]:
-        """Those nearest to the root come first."""
+        """Return the files with these endings, with those nearest to the root first."""
         return [
             os.path.join(_shown(folder), name)
             for folder, _, names in sorted(self._folders, key=lambda listing: len(listing[1]))
@@ -78,7 +78,7 @@ class Project:
                 length = tail_length(wanted, [*Path(folder).parts, names[0]])
                 match = Match(_shown(folder), tuple(sorted(names)), length, parts)
                 found.setdefault(os.path.realpath(folder), match)
-        # A name such as `*.record` says nothing without its folder.
+        # A name such as `*.record` is too general to match without its folder.
         shortest = 1 if re.search(r"[^\W\d_]", wanted[-1].split(".")[0].replace("-of-", "")) else 2
         return sorted(candidate for candidate in found.values() if candidate.length >= shortest)
 
@@ -95,13 +95,13 @@ class Project:
                 continue
             entries += len(subfolders) + len(files)
             if entries > MAX_ENTRIES:
-                # What was not seen might match as well as what was.
+                # The unlisted files might contain an equally good match, so match nothing.
                 return []
             folders.append((path, parts, files))
         return folders
 
     def _around(self, wanted: Sequence[str]) -> Iterator[tuple[str, tuple[str, ...], list[str]]]:
-        """Where the end of the path leads as a relative one, also through links."""
+        """Yield the folders found by using the end of the path as a relative path, with links."""
         for depth in range(min(len(wanted), 16)):
             parts = tuple(wanted[-1 - depth : -1])
             folder = os.path.join(self.root, *parts)
@@ -116,7 +116,7 @@ def _is_too_wide(folder: Path) -> bool:
 
 
 def _shown(folder: str) -> str:
-    """From the working directory if it lies there, so that it can be put into the config."""
+    """Return the folder as a config would name it: relative to the working directory, if inside."""
     path, here = Path(folder), Path.cwd()
     if path == here:
         return ""
@@ -124,5 +124,5 @@ def _shown(folder: str) -> str:
 
 
 def _listings(root: str | Path) -> Iterator[Folder]:
-    """A folder that cannot be listed only costs a hint."""
+    """Walk the folders, and skip any that cannot be listed, since they only provide hints."""
     return walk(os.fspath(root), on_error=lambda path, error: None)

@@ -36,7 +36,7 @@ _LISTED_FOR_HINTS = 2000
 
 
 class Resolver:
-    """Follows a config's paths, and notes those that lead nowhere."""
+    """Resolves a config's paths, and records the paths that match no file."""
 
     def __init__(
         self,
@@ -63,7 +63,7 @@ class Resolver:
             and not found_in.contains(".")
             and not Path(os.path.abspath(path)).is_relative_to(os.getcwd())
         ):
-            # The working directory is another project's, whose files must not stand in for these.
+            # The working directory belongs to another project, so do not use its files.
             self._bases.remove("")
         self.label_maps: dict[object, LabelMap] = {}
         self.unresolved: list[Unresolved] = []
@@ -143,7 +143,7 @@ class Resolver:
         return [place for place in places if not is_url(place)], any(map(is_url, places))
 
     def _in_project(self, path: str) -> list[str]:
-        """The file that ends most like the path, if there is just one."""
+        """Return the file whose path has the most similar ending, if there is exactly one."""
         best = self._by_tail(path, None)
         paths = [os.path.join(match.folder, name) for match in best for name in match.names]
         return [] if paths[1:] else paths
@@ -206,7 +206,7 @@ class Resolver:
         try:
             return self._finder.matches(candidate)
         except InputError:
-            # Another user's home is closed to us, whether or not the file is in it.
+            # Another user's home folder is unreadable, whether or not the file is in it.
             folder = os.path.dirname(candidate) or "."
             if is_url(candidate) or os.access(folder, os.X_OK):
                 raise
@@ -215,7 +215,7 @@ class Resolver:
     def _as_opened(
         self, note: Unresolved, path: str, candidate: str, found: list[Input], role: Role | None
     ) -> list[Input]:
-        """Notes a path that leads fastscan to files, and the trainer to none or to fewer."""
+        """Record a path for which the trainer finds fewer files than fastscan does, or none."""
         obstacle = obstacle_to(self._finder, path, candidate, found, globbed=note.globbed)
         if obstacle is None:
             return found
@@ -229,7 +229,7 @@ class Resolver:
         return found
 
     def _by_tail(self, path: str, role: Role | None) -> list[Match]:
-        """The places in the project that end most like the path."""
+        """Return the places in the project whose paths have the most similar ending."""
         wanted = parts_of(as_glob(path))
         if not self._project or is_url(path) or not wanted:
             return []
@@ -243,7 +243,7 @@ class Resolver:
         return [match for match in matches if match.length == longest]
 
     def _only_records(self, match: Match) -> Match:
-        """In a project, `train*` also matches scripts and tables."""
+        """Keep only record files, because `train*` also matches scripts and tables."""
         try:
             found = self._finder.matches(match.folder or ".")
         except InputError:  # A folder that the config never named must not end the check.
@@ -275,7 +275,7 @@ class Resolver:
         return True
 
     def _are_copies(self, matches: list[Match]) -> bool:
-        """Between label maps with the same bytes there is nothing to guess."""
+        """Return whether the label maps have the same bytes, so that any of them can be used."""
         paths = (os.path.join(match.folder, name) for match in matches for name in match.names)
         return len({self._finder.read(path, MOST_BYTES) for path in paths}) == 1
 

@@ -1,4 +1,4 @@
-"""The causes that hurt any program that reads the records, whatever it trains."""
+"""The faults that affect every program that reads the records, whatever it trains."""
 
 from __future__ import annotations
 
@@ -26,5 +26,8 @@ _HARMFUL: tuple[Cause, ...] = (
 
 
 def reactions_of_any_reader(cause: Cause) -> dict[str, Reaction]:
-    """A reaction makes the finding an error. Reports do not show it, since it names no trainer."""
+    """Return a reaction if the cause affects every reader.
+
+    The reaction makes the finding an error. Reports do not show it, because it names no trainer.
+    """
     return {ANY_READER: crash("cannot read all of the data")} if cause in _HARMFUL else {}

@@ -1,4 +1,4 @@
-"""Everything that a rule can ask a trainer about. A test has each trainer answer each."""
+"""The faults that a rule can ask a trainer about. A test checks that every trainer covers all."""
 
 from typing import Literal
 
@@ -28,6 +28,8 @@ Cause = Literal[
     "classes.fewer",
     "classes.more",
     "classes.surplus",
+    "config.misread",
+    "config.rejected",
     "coordinates.uneven",
     "crowd.fewer",
     "crowd.fewer-kept",
@@ -88,10 +90,8 @@ Cause = Literal[
     "resize.no-anchor",
     "resize.padded",
     "resize.pyramid",
-    "resize.turned",
+    "resize.rotated",
     "resize.unequal",
-    "setup.misread",
-    "setup.refused",
     "shard.absent",
     "size.stored",
     "size.wrong",

@@ -1,4 +1,4 @@
-"""Reads a config of any trainer, telling their kinds apart."""
+"""Detects which trainer a config is for, and reads it."""
 
 from __future__ import annotations
 
@@ -21,25 +21,25 @@ _YAML_LINE = re.compile(r"^\ufeff?\w+:\s", re.MULTILINE)
 _LABEL_ITEM = re.compile(r"^\ufeff?item\s*(?::\s*)?[{<]", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"^\w+ *=", re.MULTILINE)
 _TOP_BLOCK = re.compile(r"^\ufeff?(\w+)\s*(?::\s*)?\{\s*$", re.MULTILINE)
-# NVIDIA TAO's specs have an `eval_config` too, so that one does not tell.
+# NVIDIA TAO's specs have an `eval_config` too, so that block does not identify a pipeline.config.
 _PIPELINE_BLOCK = re.compile(r"\b(?:model|train_config|(?:train|eval)_input_reader)\s*:?\s*[{<]")
-_UNKNOWN = "the file holds no setting of a known trainer"
-_KINDS = "give a pipeline.config, EfficientDet hparams or a Model Garden experiment"
+_UNKNOWN = "the file contains no settings for any trainer that fastscan knows"
+_KINDS = "use a pipeline.config, an EfficientDet hparams file or a Model Garden experiment file"
 
 
 class ConfigReader(Frozen):
-    """What the module `Trainer.config_module` has as `READER`. It reads either text or YAML."""
+    """The type of `READER` in the module `Trainer.config_module`. It reads text or YAML."""
 
     defaults: Config
     claims: Callable[[str, str], bool]
     """Whether a file seems to be of this kind, from its text and its path."""
     from_text: Callable[[str, ProblemLog], Config] | None = None
     from_yaml: Callable[[Node, str, ProblemLog], Config | None] | None = None
-    """Gives None if the file has none of its settings."""
+    """Returns None if the file has none of this trainer's settings."""
 
 
 def read_config(data: bytes, path: str, model: str | None = None) -> Config:
-    """The config in a file. If it is not `readable`, its `trainer` is only the likeliest.
+    """Return the config in a file. If it is not `readable`, its `trainer` is only a guess.
 
     Raises UsageError for the config of a trainer that fastscan does not know.
     """
@@ -48,7 +48,7 @@ def read_config(data: bytes, path: str, model: str | None = None) -> Config:
     readers: list[ConfigReader] = [import_module(module).READER for module in modules]
 
     def claimant(text: str) -> ConfigReader | None:
-        # A later trainer's sign is the more particular one.
+        # Later readers have more specific tests, so try them first.
         return next(
             (candidate for candidate in reversed(readers) if candidate.claims(text, path)), None
         )
@@ -73,7 +73,7 @@ def read_config(data: bytes, path: str, model: str | None = None) -> Config:
         root = parse_yaml(text, problems)
         if _has_mostly_foreign_keys(root):
             raise _declined(path)
-        # The flag says what a comment in the file might, and comes first.
+        # A comment in the file can also name the experiment, but --model has priority.
         text = f"--experiment={model}\n{text}" if model else text
         for likeliest in reversed(readers):
             if likeliest.from_yaml and (config := likeliest.from_yaml(root, text, problems)):
@@ -98,7 +98,7 @@ def _has_only_foreign_blocks(text: str) -> bool:
 
 
 def _has_mostly_foreign_keys(root: Node) -> bool:
-    """Other trainers have a `num_classes` or a `task` too."""
+    """Return whether most keys are unknown. Other trainers also use `num_classes` and `task`."""
     from fastscan._check.trainers.efficientdet.config import KEYS
     from fastscan._check.trainers.garden.config import TOP_LEVEL
 
@@ -109,6 +109,6 @@ def _has_mostly_foreign_keys(root: Node) -> bool:
 
 def _declined(path: str) -> UsageError:
     return UsageError(
-        f"{printable(path)} is not the config of a trainer that fastscan knows; {_KINDS}, "
-        "or give the paths of the records without --config"
+        f"{printable(path)} is not a config for any trainer that fastscan knows. Please {_KINDS}, "
+        "or pass the record files without --config"
     )

@@ -1,4 +1,4 @@
-"""What describes a trainer, and the reactions that several of them share."""
+"""The description of a trainer, and the reactions that several trainers share."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Reaction(Frozen):
     what: str
     """A clause that has the trainer as its subject."""
     error: str = ""
-    """What the user sees."""
+    """The error message that the trainer prints."""
     only_in_eval: bool = False
 
 
@@ -50,7 +50,7 @@ class Key(Frozen):
     scalar: bool = False
     required: bool = False
     only_if: Condition | None = None
-    """The condition on the set-up under which it is declared: a property of `TrainerView`."""
+    """The property of `TrainerView` that must be true for the trainer to declare the feature."""
 
 
 class Trainer(Frozen):
@@ -58,42 +58,45 @@ class Trainer(Frozen):
     title: str
     defaults: Config
     config_module: str
-    """It has a `READER` for the trainer's config, and is imported only when one is read."""
+    """The module with the `READER` for this trainer's config. It is imported only when needed."""
     keys: dict[str, Key]
     reactions: Answers
-    """An answer to every cause."""
+    """The trainer's reaction to every cause."""
     label_map_syntax: Syntax
     class_source: Literal["text-first", "text-if-configured", "label"]
     masks_if_present: bool
-    """Whether, with no config to say, a dataset with masks is taken to be trained with them."""
+    """Whether to assume, without a config, that masks in the dataset are used in training."""
     background_in_num_classes: bool = False
     first_class_id: int = 1
     fails_at_box_limit: bool = False
     """Whether an image with exactly the limit is one too many."""
     box_limit_fix: str = "set {settings} to {most}."
-    """Also takes `above`, which is one more than the most boxes, and the `line` of the setting."""
+    """A template for the fix.
+
+    It can also use `above` (the largest box count plus 1) and the setting's `line`.
+    """
     box_limit_details: str = ""
-    """More advice, for those who are known to use this trainer. It takes the same values."""
+    """More advice, shown when this trainer is known to be in use. It has the same placeholders."""
     scores_as_coco: bool = True
     """Whether it evaluates by the COCO metrics unless told otherwise."""
     metric_cap_fix: str
-    """How to score more detections of a class than the COCO metrics do. Takes the `most`."""
+    """How to raise the COCO metrics' limit for each class. The template can use `most`."""
     config_settles_masks: bool = False
-    """Whether a config that is silent on masks turns them off, whatever its model."""
+    """Whether masks are off if the config does not mention them, for every model."""
     gzip_fix: str = ""
-    """How it can be set to read GZIP, if it can."""
+    """How to make the trainer read GZIP files, if it can."""
     reads_tfds: bool = False
     memory: Callable[[Config], list[MemoryModel]]
     spell_settings: Spelling
     variant: Callable[[Config, Reader], Trainer | None] | None = None
-    """Gives the trainer as it is for a model with input code of its own."""
+    """Returns the variant of this trainer for a model that has its own input code."""
 
     def under(self, config: Config, reader: Reader | None = None) -> Trainer:
         return (self.variant and self.variant(config, reader or config.train)) or self
 
     @property
     def family(self) -> str:
-        """The kind of config that it takes."""
+        """The kind of config that this trainer reads."""
         return self.defaults.trainer
 
 
@@ -112,36 +115,45 @@ COMMON_KEYS = {
     "image/object/is_crowd": INTS,
 }
 
-_AT_THE_RECORD = "stops at the first such record"
+_AT_THE_RECORD = "stops at the first affected record"
 _UNKNOWN_FORMAT = "Unknown image file format. One of JPEG, PNG, GIF, BMP required"
 NO_SUCH_INDEX = "indices[0] = 0 is not in [0, 0)"
-RANK_FOUR = crash("gets one dimension too many from the decoder", "input must be 4-dimensional")
-DROPS_BOXES = silent("drops these boxes without a word")
+RANK_FOUR = crash(
+    "stops because the decoded image has 4 dimensions instead of 3", "input must be 4-dimensional"
+)
+DROPS_BOXES = silent("silently drops these boxes")
 
-HEADLINE_AP_IS_LOST = "pycocotools then gives the headline AP as -1, so read AP50 and the recall."
+HEADLINE_AP_IS_LOST = "pycocotools then reports the main AP as -1, so use AP50 and recall instead."
 
 COMMON: Answers = {
-    "file.damaged": crash("stops at the damage"),
+    "file.damaged": crash("stops when it reaches the damaged data"),
     "file.cut-silently": silent(
-        "takes the damage for the end of the file, and never sees the rest"
+        "treats the damage as the end of the file, and never reads the records after it"
     ),
-    "file.compressed": crash("reads it as a plain file", "corrupted record at 0"),
+    "file.compressed": crash("reads the file as uncompressed, and stops", "corrupted record at 0"),
     "file.absent": crash("cannot start", "No such file or directory"),
-    "shard.absent": silent("goes on without those records"),
-    "split.empty": crash("hangs, or ends at once, without an error"),
-    "split.no-boxes": silent("learns that there is nothing to find: box loss 0, AP -1"),
-    "boxes.miswritten": silent("learns from boxes that are not on their objects"),
-    "boxes.whole-image": silent("learns to answer with the whole image, wherever the object is"),
+    "shard.absent": silent("continues without the missing records"),
+    "split.empty": crash("hangs or exits immediately, without an error message"),
+    "split.no-boxes": silent(
+        "learns that images contain no objects, so the box loss is 0 and AP is -1"
+    ),
+    "boxes.miswritten": silent("learns from boxes that do not cover their objects"),
+    "boxes.whole-image": silent(
+        "learns to predict the whole image as the box, wherever the object is"
+    ),
     "class.spellings": silent("learns one kind of object as several classes"),
-    "classes.surplus": silent("drops the boxes that do not fit, or gives them no class"),
+    "classes.surplus": silent("drops the boxes of the extra classes, or gives them no class"),
     "crowd.scored": silent(
-        "leaves crowds out of the COCO metrics, which are -1 without other boxes", only_in_eval=True
+        "excludes crowd boxes from the COCO metrics, which are -1 if no other boxes remain",
+        only_in_eval=True,
     ),
     **harmless("area.fewer", "class.unmapped", "crowd.fewer-kept", "size.stored"),
-    "detections.capped": silent("reports no more than the cap, and the rest count as missed"),
-    "maps.differ": silent("scores each of these classes against the boxes of another"),
-    "setup.refused": crash("refuses the file"),
-    "setup.misread": silent("accepts the file, and reads it otherwise than it is meant"),
+    "detections.capped": silent(
+        "reports no more detections than the limit, so the other objects count as missed"
+    ),
+    "maps.differ": silent("evaluates each of these classes against the boxes of a different class"),
+    "config.rejected": crash("rejects the file"),
+    "config.misread": silent("accepts the file, but does not read it as you intended"),
     "memory.exhausted": crash("is killed by the operating system", "Killed"),
     "payload.unparsable": crash(_AT_THE_RECORD, "Could not parse example input"),
     "key.absent": crash(_AT_THE_RECORD, "is required but could not be found"),
@@ -163,13 +175,15 @@ COMMON: Answers = {
     ),
     "image.bad-gif": crash(_AT_THE_RECORD, "Invalid GIF data"),
     "image.oversized": crash(_AT_THE_RECORD),
-    "image.miscoloured": silent("trains on the stored numbers, which are not the colours"),
-    "image.bad-webp": crash(_AT_THE_RECORD),
-    "image.garbled": silent("trains on the wrong pixels that the decoder makes of it"),
-    "image.annotated-rotated": silent(
-        "ignores the tag, and so pairs the boxes with unrotated pixels"
+    "image.miscoloured": silent(
+        "trains on the stored pixel values, which are not the real colours"
     ),
-    "id.repeated": silent("scores only the first image with each id", only_in_eval=True),
+    "image.bad-webp": crash(_AT_THE_RECORD),
+    "image.garbled": silent("decodes the image incorrectly, and trains on the wrong pixels"),
+    "image.annotated-rotated": silent(
+        "ignores the EXIF orientation, so the boxes do not match the unrotated image"
+    ),
+    "id.repeated": silent("evaluates only the first image with each id", only_in_eval=True),
     "mask.fewer": crash(_AT_THE_RECORD, NO_SUCH_INDEX),
     "mask.blank": crash(_AT_THE_RECORD, "Input is empty"),
     "mask.undecodable": crash(_AT_THE_RECORD, "Invalid PNG data"),
@@ -177,10 +191,10 @@ COMMON: Answers = {
     "mask.empty": silent("learns that these objects have no pixels"),
     "mask.outside": silent("crops each mask to its box, and so learns the wrong pixels"),
     "mask.whole": silent("learns that every object fills its box"),
-    "mask.lossy": silent("takes the compression noise for part of the object"),
+    "mask.lossy": silent("treats the compression noise as part of the object"),
 }
 
-# EfficientDet and Model Garden share the ancestor of their decoders.
+# The decoders of EfficientDet and Model Garden come from the same original code.
 TPU_LINEAGE: Answers = {
     "coordinates.uneven": crash(_AT_THE_RECORD, "Shapes of all inputs must match"),
     "classes.absent": crash(
@@ -190,14 +204,14 @@ TPU_LINEAGE: Answers = {
         "trains without the last boxes, and stops in evaluation", "indices[1] = 1 is not in [0, 1)"
     ),
     "classes.more": crash("stops in training", "does not index into param shape"),
-    "crowd.fewer": silent("trains without the boxes that have no flag"),
+    "crowd.fewer": silent("trains without the boxes that have no is_crowd value"),
     "crowd.more": crash("stops in training", "does not index into param shape"),
-    "crowd.trained": silent("skips crowds, and so trains their objects as background"),
-    "box.pixels": silent("clips them to nothing, and trains without them"),
-    "box.outside": silent("clips them to nothing, and trains without them"),
+    "crowd.trained": silent("skips crowd boxes, so it learns their objects as background"),
+    "box.pixels": silent("clips these boxes to zero size, and trains without them"),
+    "box.outside": silent("clips these boxes to zero size, and trains without them"),
     "box.empty": DROPS_BOXES,
-    "class.zero": silent("trains these boxes as background"),
-    "class.above": silent("keeps the boxes, with a target that is no class"),
+    "class.zero": silent("learns these boxes as background"),
+    "class.above": silent("keeps these boxes, but their training target is not a valid class"),
     "class.split": silent("learns one kind of object as several classes"),
     "area.fraction": silent("counts every object as small in evaluation", only_in_eval=True),
     **harmless(
@@ -218,7 +232,7 @@ TPU_LINEAGE: Answers = {
         "resize.no-anchor",
         "resize.padded",
         "resize.pyramid",
-        "resize.turned",
+        "resize.rotated",
         "resize.unequal",
         "weights.fewer",
         "weights.fewer-cropped",

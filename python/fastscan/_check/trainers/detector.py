@@ -1,6 +1,6 @@
 """A model's input size and anchors, as a function of the settings that shape them.
 
-A trainer's package has a module `anchors` with `MODELS`, the names that `--model` takes for it,
+A trainer's package has a module `anchors` with `MODELS`, the names that `--model` accepts for it,
 and `detector(trainer, config, model)`.
 """
 
@@ -31,7 +31,7 @@ _SCALE_FACTORS = (0.75, 0.625, 0.5, 0.375, 0.25, 0.1875, 0.125, 1.25, 1.5, 2)
 
 
 class Unknown(Exception):
-    """Why a geometry cannot be told, as a clause."""
+    """Raised with a clause that says why the model's geometry is unknown."""
 
 
 class Detector:
@@ -40,7 +40,7 @@ class Detector:
     cell: int | None = None
     """The side of a cell, for a model that has cells in place of anchors."""
     unknown_anchors = ""
-    """Why only the resizing is known, if so."""
+    """Why the anchors are unknown although the resizing is known, or ""."""
     has_file = True
     size_step = 128
     """A larger input is a multiple of this, which every level of a pyramid divides."""
@@ -55,15 +55,15 @@ class Detector:
         return []
 
     def other_scales(self) -> Iterable[Values]:
-        """Other sizes for the anchors."""
+        """Return other anchor sizes to try."""
         return scaled(self, "scale")
 
     def finer(self) -> Values:
-        """What adds a level of half the stride, if the model is known to take one."""
+        """Return the settings that add a level with half the stride, if the model supports it."""
         return {}
 
     def enlarged(self, factor: float) -> Values:
-        """What makes the input that many times as wide, if any setting does."""
+        """Return the settings that make the input `factor` times as wide, if there are any."""
         return {}
 
     def in_a_flag(self, value: object) -> str:
@@ -110,16 +110,16 @@ def detector_for(trainer: Trainer, config: Config, model: str | None) -> Detecto
     try:
         shapes = [shape for grid in detector.geometry()["grids"] for shape in grid["shapes"]]
         if not (detector.unknown_anchors or detector.cell or 0 < len(shapes) <= MOST_SHAPES):
-            raise Unknown(f"the model has no anchors, or more than {MOST_SHAPES:,} shapes of them")
+            raise Unknown(f"the model has no anchors, or more than {MOST_SHAPES:,} anchor shapes")
         if not all(0 < side < _LONGEST_SIDE for shape in shapes for side in shape):
-            raise Unknown("an anchor has no size, or an impossible one")
+            raise Unknown("an anchor has a size of zero, or an impossible size")
     except Unknown as unknown:
         detector.unknown_anchors = str(unknown)
     return detector
 
 
 def scaled(detector: Detector, name: str) -> list[Values]:
-    """The setting, a number or a list, times each of a range of factors."""
+    """Return the setting (a number or a list) multiplied by each scale factor."""
     value = detector.settings[name].value
 
     def times(factor: float) -> object:
@@ -134,11 +134,11 @@ def as_list(value: Any) -> list[Any]:
 
 
 def positive(setting: Setting[Any], kind: Literal["whole", "number", "numbers"]) -> Setting[Any]:
-    """The setting, if it is of a kind that a geometry can be made from."""
+    """Return the setting if it is positive and of this kind. Otherwise raise `Unknown`."""
     types = (int,) if kind == "whole" else (int, float)
     numbers = as_list(setting.value) if kind == "numbers" else [setting.value]
     if not all(type(number) in types and 0 < number < _LONGEST_SIDE for number in numbers):
-        raise Unknown(f"{setting.name} ({setting.where}) is not a usable value")
+        raise Unknown(f"{setting.name} ({setting.where}) does not have a valid value")
     return setting
 
 
@@ -163,7 +163,7 @@ def _plain(node: Node, depth: int) -> Any:
 
 def levels(values: Values) -> range:
     if not 0 < values["min_level"] <= values["max_level"] < 20:
-        raise Unknown("min_level and max_level give no usable levels")
+        raise Unknown("min_level and max_level do not form a valid range of levels")
     return range(values["min_level"], values["max_level"] + 1)
 
 
@@ -172,9 +172,9 @@ def shape(size: float, ratio: float) -> Pair:
 
 
 def octave(size: float, steps: int, factors: Sequence[Pair]) -> list[Pair]:
-    """Sizes from `size` up to its double, each in every proportion."""
+    """Return the anchor shapes from `size` up to twice `size`, in every aspect ratio."""
     if steps * len(factors) > MOST_SHAPES:
-        raise Unknown(f"the model has more than {MOST_SHAPES:,} shapes of anchors")
+        raise Unknown(f"the model has more than {MOST_SHAPES:,} anchor shapes")
     sizes = (size * 2 ** (step / steps) for step in range(steps))
     return [(side * x, side * y) for side in sizes for x, y in factors]
 

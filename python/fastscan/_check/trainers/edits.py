@@ -1,4 +1,4 @@
-"""Changes to settings, written as each kind of config takes them."""
+"""Formats changes to settings in the syntax of each kind of config."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from fastscan._words import printable
 
 Changes = Sequence[tuple[Setting[int], int]]
 Spelling = Callable[[Config, Changes], tuple[str, list[str]]]
-"""Gives the start of an instruction, and the lines to write."""
+"""Returns an instruction without final punctuation, and the lines to write."""
 
 
 def as_blocks(config: Config, changed: Changes) -> tuple[str, list[str]]:
     """A config's blocks merge and the last value wins, so appending is enough."""
     lines = _nested([(setting.name, value) for setting, value in changed], " {", "}")
-    return f"Append to {printable(config.path or 'pipeline.config')}", list(lines)
+    return f"Append these lines to {printable(config.path or 'pipeline.config')}", list(lines)
 
 
 def as_yaml_or_pairs(flag: str) -> Spelling:
@@ -25,8 +25,12 @@ def as_yaml_or_pairs(flag: str) -> Spelling:
     def spell(config: Config, changed: Changes) -> tuple[str, list[str]]:
         values = [(setting.name, value) for setting, value in changed]
         if config.path and all(setting.source != "flag" for setting, _ in changed):
-            return f"Merge into the blocks of {printable(config.path)}", list(_nested(values, ":"))
-        return f"Add to {flag}", [",".join(f"{name}={value}" for name, value in values)]
+            return f"Merge these values into the existing blocks of {printable(config.path)}", list(
+                _nested(values, ":")
+            )
+        return f"Add these values to {flag}", [
+            ",".join(f"{name}={value}" for name, value in values)
+        ]
 
     return spell
 

@@ -1,6 +1,6 @@
 """How much host memory an input pipeline holds once its buffers are full.
 
-The model and the runtime come on top. `docs/trainers.md` gives the formulas and their evidence.
+The model and the runtime come on top. `docs/internals.md` gives the formulas and their evidence.
 """
 
 from __future__ import annotations
@@ -15,12 +15,12 @@ Parts = dict[str, float]
 
 
 class Load(Frozen):
-    """The mean record."""
+    """The sizes of an average record."""
 
     record_bytes: float
     pixels: float
     mask_pixels: float
-    """Of all of a record's masks together; zero unless they are loaded."""
+    """The total pixels of a record's masks, or zero if the trainer does not load masks."""
     resized_pixels: float
     most_boxes: int
 
@@ -31,7 +31,7 @@ class MemoryModel(Frozen):
     reader: str
     parts: Callable[[Load, Values], Parts]
     knobs: Values
-    """The settings that can be lowered, each with a value that is small and still keeps up."""
+    """The settings that can be lowered, each with a small value that is still fast enough."""
     pads_to_max_boxes: bool = False
     measured: bool = True
     """False where the formula is an upper bound that was derived from the code."""

@@ -11,15 +11,15 @@ from fastscan._check.context import Context, ScannedSplit
 from fastscan._check.groups import Group
 from fastscan._check.rule import Symptom, rule, zero_score
 from fastscan._check.trainers.detector import ENLARGEMENTS, Detector
-from fastscan._check.violation import COUNT, Unchecked, Verdicts, violations_from
+from fastscan._check.violation import ARE, COUNT, HAVE, Unchecked, Verdicts, violations_from
 from fastscan._results.check import ModelFit
 from fastscan._scan.geometry import Coverage, coverages
 
 _TINY_SHARE, _POOR_SHARE, _SHARED_CELL_SHARE = 0.25, 0.5, 0.05
 _FEWEST_IMAGES, _FEWEST_BOXES = 5, 30
-# From this many images on, chance no longer takes COCO over a threshold.
+# With at least this many images, a random sample of COCO no longer exceeds a threshold by chance.
 _MANY_IMAGES = 100
-_NOT_ACCURACY = "This measures coverage, not accuracy: compare two training runs."
+_NOT_ACCURACY = "These figures measure box coverage, not accuracy, so compare two training runs."
 _TILES = "cut the images into tiles"
 
 
@@ -37,8 +37,11 @@ def model_fits(context: Context) -> Iterator[ModelFit]:
         )
 
 
-def _passes(count: int, coverage: Coverage, share: float) -> bool:
-    """Boxes of one image are alike, so a sample is only as large as its number of images."""
+def _exceeds(count: int, coverage: Coverage, share: float) -> bool:
+    """Return whether `count` is clearly more than `share` of the boxes.
+
+    Boxes in one image are similar, so the sample size is the number of images.
+    """
     if coverage.images < _FEWEST_IMAGES or coverage.boxes < _FEWEST_BOXES:
         return False
     if coverage.images < _MANY_IMAGES:
@@ -47,7 +50,7 @@ def _passes(count: int, coverage: Coverage, share: float) -> bool:
 
 
 def _share(count: int, total: int) -> str:
-    """Never 0% or 100% by rounding."""
+    """Format a percentage that is never rounded to 0% or 100%."""
     percent = 100 * count / max(total, 1)
     return f"{min(max(percent, count > 0), 99 + (count == total)):.0f}%"
 
@@ -57,7 +60,7 @@ def _pixels(width: str, height: str) -> str:
 
 
 def _each_training_split(
-    context: Context, judge: Callable[[ScannedSplit, Detector, Coverage], Verdicts]
+    context: Context, check: Callable[[ScannedSplit, Detector, Coverage], Verdicts]
 ) -> Verdicts:
     if context.detector is None:
         if context.unknown_model:
@@ -66,20 +69,22 @@ def _each_training_split(
     for split in context.of_role("train") or context.splits:
         coverage = coverages(split.summary)[0]
         if split.systematic_error:
-            yield Unchecked("the boxes are miswritten, so their sizes say nothing")
+            yield Unchecked("the boxes are in the wrong format, so their sizes are not meaningful")
         elif split.boxes and not coverage.boxes:
-            yield Unchecked("no box is sound and in an image of a known size")
+            yield Unchecked("there is no valid box in an image whose size is known")
         else:
-            yield from judge(split, context.detector, coverage)
+            yield from check(split, context.detector, coverage)
 
 
 @rule(
     "tiny-boxes",
     group=Group.ANCHORS,
-    finds="More than a quarter of the training boxes have a side under 4 pixels after resizing.",
-    why="Little of such an object reaches the model, whose finest grid has a cell for every 4 to "
-    "16 pixels. Stock models leave about 10% of COCO's boxes so small.",
-    fix=f"Give the model a larger input, or {_TILES}.",
+    finds="More than a quarter of the training boxes are less than 4 pixels wide or high after "
+    "resizing.",
+    why="The model can hardly see such a small object, because its finest feature map has one "
+    "cell for every 4 to 16 pixels. For comparison, about 10% of COCO's boxes are this small with "
+    "the standard models.",
+    fix=f"Increase the model's input size, or {_TILES}.",
     symptoms=[*zero_score(4), Symptom("small objects are not detected")],
     needs=[needs.CONFIG],
     requires=needs.A_MODEL,
@@ -90,11 +95,12 @@ def tiny_boxes(context: Context) -> Verdicts:
 
 
 def _tiny_boxes(split: ScannedSplit, detector: Detector, coverage: Coverage) -> Verdicts:
-    if _passes(coverage.tiny.count, coverage, _TINY_SHARE):
+    if _exceeds(coverage.tiny.count, coverage, _TINY_SHARE):
         yield from violations_from(
             coverage.tiny,
-            f"After resizing, a side is under 4 pixels in {COUNT}, "
-            f"{_share(coverage.tiny.count, coverage.boxes)} of {split.label}.",
+            f"{COUNT} {ARE} less than 4 pixels wide or high after resizing. That is "
+            f"{_share(coverage.tiny.count, coverage.boxes)} of the boxes in the {split.label} "
+            "split.",
             _fix_for_tiny_boxes(split, detector),
             unit="box",
             detail=lambda width, height, iou: _pixels(width, height),
@@ -108,19 +114,23 @@ def _fix_for_tiny_boxes(split: ScannedSplit, detector: Detector) -> str:
     option = search.larger_input(lambda coverage: coverage.tiny <= _TINY_SHARE * coverage.boxes)
     if option is None or option.trial.tiny > _TINY_SHARE * before.boxes:
         return (
-            f"{_TILES.capitalize()}, so that they shrink less. No setting that was tried, up to "
-            f"an input {ENLARGEMENTS[-1]} times as wide, brings the share down to a quarter."
+            f"{_TILES.capitalize()}, so that resizing shrinks the objects less. fastscan tried "
+            f"inputs up to {ENLARGEMENTS[-1]} times as wide, and none of them reduced the tiny "
+            "boxes to a quarter of all boxes."
         )
     after = option.trial
-    gain = f"{_share(after.tiny, after.boxes)} of a sample of {after.boxes:,} boxes stay so small"
+    gain = (
+        f"{_share(after.tiny, after.boxes)} of a sample of {after.boxes:,} boxes are still this "
+        "small"
+    )
     if not (detector.unknown_anchors or detector.cell):
         gain += (
-            f", and {_share(after.covered, after.boxes)} have an anchor of IoU 0.5, against "
-            f"{_share(before.covered, before.boxes)} now"
+            f", and {_share(after.covered, after.boxes)} have an anchor with an IoU of at least "
+            f"0.5, compared with {_share(before.covered, before.boxes)} now"
         )
     prose = (
-        f"{_TILES.capitalize()}, or give the model a larger input, which costs memory and time. "
-        f"With these values in place of the old ones, {gain}. {_NOT_ACCURACY}"
+        f"{_TILES.capitalize()}, or increase the model's input size, which needs more memory and "
+        f"time. If you replace the old values with the values below, {gain}. {_NOT_ACCURACY}"
     )
     return "\n".join([prose, *lines_to_change(detector, option.changes)])
 
@@ -128,11 +138,12 @@ def _fix_for_tiny_boxes(split: ScannedSplit, detector: Detector) -> str:
 @rule(
     "poor-coverage",
     group=Group.ANCHORS,
-    finds="More than half of the training boxes have no anchor of IoU 0.3 or, in CenterNet, more "
-    "than 5% share a cell with another.",
-    why="Such a box is trained through one weak anchor at best. Stock models leave 22% to 40% of "
-    "COCO's boxes so. The boxes in one of CenterNet's cells share one prediction of size.",
-    fix="Change the anchors' scale, add a finer level, or give the model a larger input.",
+    finds="More than half of the training boxes have no anchor with an IoU of at least 0.3. In "
+    "CenterNet, more than 5% of the boxes have their centre in the same cell as another box.",
+    why="The model learns such a box from at most one badly fitting anchor. For comparison, this "
+    "applies to 22% to 40% of COCO's boxes with the standard models. CenterNet predicts only one "
+    "box size for each cell, so it cannot predict two boxes in one cell.",
+    fix="Change the anchor scale, add a finer feature level, or increase the model's input size.",
     symptoms=[*zero_score(4), Symptom("small objects are not detected")],
     needs=[needs.CONFIG],
     requires=needs.A_MODEL,
@@ -144,22 +155,22 @@ def poor_coverage(context: Context) -> Verdicts:
 
 def _poor_coverage(split: ScannedSplit, detector: Detector, coverage: Coverage) -> Verdicts:
     poor = coverage.poor
-    share = f"{_share(poor.count, coverage.boxes)} of {split.label}"
+    share = f"That is {_share(poor.count, coverage.boxes)} of the boxes in the {split.label} split."
     if detector.unknown_anchors:
         yield Unchecked(detector.unknown_anchors)
-    elif detector.cell and _passes(poor.count, coverage, _SHARED_CELL_SHARE):
+    elif detector.cell and _exceeds(poor.count, coverage, _SHARED_CELL_SHARE):
         yield from violations_from(
             poor,
-            f"Another box has its centre in the same cell for {COUNT}, {share}, and a cell "
-            "predicts one size.",
+            f"{COUNT} {HAVE} the same centre cell as another box, but CenterNet predicts only one "
+            f"box size for each cell. {share}",
             _fix_for_shared_cells(split, detector),
             unit="box",
             otherwise="warning",
         )
-    elif not detector.cell and _passes(poor.count, coverage, _POOR_SHARE):
+    elif not detector.cell and _exceeds(poor.count, coverage, _POOR_SHARE):
         yield from violations_from(
             poor,
-            f"No anchor reaches an IoU of 0.3 with {COUNT}, {share}.",
+            f"{COUNT} {HAVE} no anchor with an IoU of at least 0.3. {share}",
             _fix_for_poor_coverage(split, detector),
             unit="box",
             detail=lambda width, height, iou: f"{_pixels(width, height)}, IoU {float(iou):.2f}",
@@ -171,14 +182,15 @@ def _fix_for_shared_cells(split: ScannedSplit, detector: Detector) -> str:
     for factor, larger in zip(ENLARGEMENTS, coverages(split.summary)[1:], strict=False):
         if larger.poor.count <= _SHARED_CELL_SHARE * larger.boxes:
             prose = (
-                f"{_TILES.capitalize()}, or give the model a larger input. With these values, "
-                f"{_share(larger.poor.count, larger.boxes)} share a cell. {_NOT_ACCURACY}"
+                f"{_TILES.capitalize()}, or increase the model's input size. With the values "
+                f"below, {_share(larger.poor.count, larger.boxes)} of the boxes share a cell. "
+                f"{_NOT_ACCURACY}"
             )
             lines = lines_to_change(detector, detector.enlarged(factor))
             return "\n".join([prose, *lines])
     return (
-        "A larger input does not part them. If objects have one centre by nature, choose a model "
-        "with anchors."
+        "A larger input does not separate these boxes. If your objects normally have the same "
+        "centre, choose a model with anchors."
     )
 
 
@@ -188,16 +200,16 @@ def _fix_for_poor_coverage(split: ScannedSplit, detector: Detector) -> str:
     options = search.for_coverage()
     if not options:
         return (
-            "No scale of the anchors, finer level or larger input that was tried covers many more. "
-            f"Look at aspect_ratios if the boxes are long and thin, or {_TILES}."
+            "fastscan tried other anchor scales, a finer feature level and larger inputs, but "
+            "none of them covers many more boxes. If the boxes are long and thin, change "
+            f"aspect_ratios. Otherwise, {_TILES}."
         )
     lines = [
         f"In a sample of {before.boxes:,} boxes, {_share(before.covered, before.boxes)} have an "
-        f"anchor of IoU 0.5. Put {'one set of ' if len(options) > 1 else ''}these values "
-        "in place of the "
-        f"old ones. {_NOT_ACCURACY}"
+        "anchor with an IoU of at least 0.5. Replace the old values with "
+        f"{'one set of ' if len(options) > 1 else ''}the values below. {_NOT_ACCURACY}"
     ]
     for option in options:
-        lines.append(f"  {option.title}, for {_share(option.trial.covered, before.boxes)}:")
+        lines.append(f"  {option.title} (covers {_share(option.trial.covered, before.boxes)}):")
         lines += [f"  {line}" for line in lines_to_change(detector, option.changes)]
     return "\n".join(lines)

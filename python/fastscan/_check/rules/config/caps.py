@@ -1,4 +1,4 @@
-"""Caps on the number of detections, against the number of objects."""
+"""The rule that compares the model's detection limits with the number of objects."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from fastscan._check.violation import COUNT, Unchecked, Verdicts, Violation, exa
 from fastscan._words import counted, listed, printable
 
 _OF_A_CLASS = ("class", "scored")
-# Proposals overlap and miss, so as many as there are objects would be too few.
+# Proposals overlap each other and miss objects, so one proposal for each object is too few.
 _PROPOSALS_FOR_AN_OBJECT = 2
 _LONGEST_NAME = 64
 
@@ -20,11 +20,13 @@ _LONGEST_NAME = 64
 @rule(
     "detection-cap",
     group=Group.CAPS,
-    finds="Evaluation images with more objects than the model may report: in all, of one class, or "
-    "as proposals. A note says where the COCO metrics' own cap of 100 for each class is passed.",
-    why="Training is unharmed, but the objects beyond a cap are never reported, so recall and AP "
-    "stay low however good the model is. These caps are separate from the limit on input boxes.",
-    fix="Raise every cap to the value that the finding gives, or tile the images.",
+    finds="Evaluation images have more objects than the model is allowed to detect. The limit can "
+    "apply to all detections, to one class, or to region proposals. You also get a note if an "
+    "image exceeds the COCO metrics' own limit of 100 detections for each class.",
+    why="Training is not affected, but the model never reports the objects above the limit. "
+    "Recall and AP therefore stay low, even if the model is good. These limits are separate from "
+    "the limit on input boxes.",
+    fix="Raise every limit to the value that the finding gives, or cut the images into tiles.",
     symptoms=["only N detections", "more than N detections", "more than N objects"],
     needs=[needs.CONFIG],
     droppable=False,
@@ -32,20 +34,31 @@ _LONGEST_NAME = 64
 def detection_cap(context: Context) -> Verdicts:
     for split in context.splits:
         if split.may_be_evaluated:
-            # The other trainers of a config share the first one's caps.
-            yield from _judge(split.views[0])
+            # All trainers that use one config have the same limits, so check only the first.
+            yield from _check_caps(split.views[0])
 
 
-def _judge(view: TrainerView) -> Verdicts:
+def _check_caps(view: TrainerView) -> Verdicts:
     split = view.split
-    passed = [cap for cap in view.config.caps if _surplus(split, cap)]
-    known = [cap for cap in passed if not _is_assumed(view, cap)]
-    if len(known) < len(passed):
-        lack = "the config does not give them" if view.configured else "add --config FILE"
-        yield Unchecked(f"the data passes the usual caps on detections; {lack}", bool(known))
-    if any(_is_too_low_to_judge(split, cap) for cap in view.config.caps):
+    exceeded = [cap for cap in view.config.caps if _surplus(split, cap)]
+    known = [cap for cap in exceeded if not _is_assumed(view, cap)]
+    if len(known) < len(exceeded):
+        lack = (
+            "the config does not set these limits"
+            if view.configured
+            else "add --config FILE to check your own limits"
+        )
+        yield Unchecked(
+            f"some images have more objects than the usual detection limits allow; {lack}",
+            bool(known),
+        )
+    if any(_is_too_low_to_check(split, cap) for cap in view.config.caps):
         few = _core.FEW_OF_A_CLASS
-        yield Unchecked(f"up to {few} boxes of one class in an image are not counted", True)
+        yield Unchecked(
+            f"fastscan counts the boxes of one class only in images that have more than {few} of "
+            "them",
+            True,
+        )
     of_model = [cap for cap in known if cap.kind != "scored"]
     of_metric = next((cap for cap in known if cap.kind == "scored"), None)
     if of_metric and of_metric.setting.is_default and not view.trainer.scores_as_coco:
@@ -56,9 +69,9 @@ def _judge(view: TrainerView) -> Verdicts:
         yield _problem(
             split,
             of_metric,
-            f"{COUNT} of the {split.label} split cannot count as found. "
+            f"{COUNT} in the {split.label} split can never be counted as detected. "
             + _metric_limit(split, of_metric),
-            f"The model is unharmed. {_metric_fix(view)}",
+            f"This affects only the score, not the model. {_metric_fix(view)}",
         )
 
 
@@ -68,13 +81,13 @@ def _is_assumed(view: TrainerView, cap: Cap) -> bool:
     return cap.assumed or unread or context.knowledge == "nothing"
 
 
-def _is_too_low_to_judge(split: ScannedSplit, cap: Cap) -> bool:
+def _is_too_low_to_check(split: ScannedSplit, cap: Cap) -> bool:
     most = max(split.summary.boxes_per_image, default=0)
     return cap.kind in _OF_A_CLASS and cap.setting.value < min(_core.FEW_OF_A_CLASS, most)
 
 
 def _sizes(split: ScannedSplit, cap: Cap) -> dict[int, int]:
-    """How often each number of the boxes that the cap counts together occurs."""
+    """Return a histogram of the box counts that the limit applies to."""
     summary = split.summary
     return summary.boxes_of_a_class if cap.kind in _OF_A_CLASS else summary.boxes_per_image
 
@@ -84,7 +97,7 @@ def _surplus(split: ScannedSplit, cap: Cap) -> int:
 
 
 def _recall(split: ScannedSplit, cap: Cap) -> str:
-    """It rounds down, so that 100% is never said of less."""
+    """Return the highest possible recall, rounded down so that 99.99% is not shown as 100%."""
     return f"{1000 * (split.boxes - _surplus(split, cap)) // split.boxes / 10:g}%"
 
 
@@ -94,8 +107,8 @@ def _field(cap: Cap) -> str:
 
 def _metric_limit(split: ScannedSplit, cap: Cap) -> str:
     return (
-        f"The COCO metrics score only {cap.setting.value:,} detections of a class in an image, "
-        f"which holds their recall to {_recall(split, cap)}."
+        f"The COCO metrics score only {cap.setting.value:,} detections for each class in an "
+        f"image, so their recall cannot exceed {_recall(split, cap)}."
     )
 
 
@@ -106,22 +119,23 @@ def _metric_fix(view: TrainerView) -> str:
 def _capped(view: TrainerView, caps: list[Cap], of_metric: Cap | None) -> Violation:
     split = view.split
     tightest = max(caps, key=lambda cap: _surplus(split, cap))
-    clauses = (
-        f"{_field(cap)} is {cap.setting.value:,} ({printable(cap.setting.where)}) for up to "
-        f"{counted(max(_sizes(split, cap)), 'box')}{' of one class' if cap.kind == 'class' else ''}"
-        + (f", which alone leaves {_recall(split, cap)}" if len(caps) > 1 else "")
+    sentences = (
+        f"{_field(cap)} is {cap.setting.value:,} ({printable(cap.setting.where)}), but an image "
+        f"has up to {counted(max(_sizes(split, cap)), 'box')}"
+        + (" of one class." if cap.kind == "class" else ".")
+        + (f" This setting alone limits recall to {_recall(split, cap)}." if len(caps) > 1 else "")
         for cap in caps
     )
-    # Those that only another split passes are raised too, since the model will meet such images.
+    # Also raise the limits that only another split exceeds, because the model will see such images.
     changes = [(cap.setting, n) for cap, n in _raised(view) if not _is_assumed(view, cap)]
     where, lines = view.trainer.spell_settings(view.config, changes)
     message = (
-        f"At least {COUNT} of the {split.label} split cannot be reported, so recall stays within "
-        f"{_recall(split, tightest)}: {'; '.join(clauses)}."
+        f"At least {COUNT} in the {split.label} split cannot be reported by the model, so recall "
+        f"cannot exceed {_recall(split, tightest)}. {' '.join(sentences)}"
     )
     metric = f"{_metric_limit(split, of_metric)} {_metric_fix(view)} " if of_metric else ""
-    start = f"{metric}For the model's own caps, {where[0].lower()}{where[1:]}" if metric else where
-    fix = "\n".join([f"{start} these values:", *(f"  {line}" for line in lines)])
+    start = f"{metric}Also raise the model's own limits. {where}" if metric else where
+    fix = "\n".join([f"{start}:", *(f"  {line}" for line in lines)])
     slight = 100 * _surplus(split, tightest) < split.boxes
     return _problem(split, tightest, message, fix)._replace(
         reactions=split.reactions("detections.capped"), at_most="note" if slight else "warning"
@@ -146,7 +160,7 @@ def _problem(split: ScannedSplit, cap: Cap, message: str, fix: str) -> Violation
 
 
 def _raised(view: TrainerView) -> list[tuple[Cap, int]]:
-    """The model's caps that any split passes, each with a value that none does."""
+    """Return each model limit that a split exceeds, with a value that is enough for all splits."""
     raised = []
     for cap in view.config.caps:
         most = max(max(_sizes(split, cap), default=0) for split in view.split.context.splits)
@@ -158,16 +172,16 @@ def _raised(view: TrainerView) -> list[tuple[Cap, int]]:
 
 
 def caps_to_raise(view: TrainerView) -> str:
-    """A sentence for another rule's cure, or nothing if the caps leave room for every box."""
+    """Return a sentence for another rule's fix, or "" if the limits allow every box."""
     clauses = [
         f"{_name(cap)} to {'at least ' if cap.assumed else ''}{value}"
         for cap, value in _raised(view)
     ]
-    return f"So that every object can be reported, raise {listed(clauses)}." if clauses else ""
+    return f"To let the model report every object, raise {listed(clauses)}." if clauses else ""
 
 
 def _name(cap: Cap) -> str:
-    """A line number says more than the blocks around it, and a name must fit on a line."""
+    """Return a short name for the setting, with its line number if that is known."""
     setting = cap.setting
     if setting.line:
         return f"{_field(cap)} ({printable(setting.where)})"

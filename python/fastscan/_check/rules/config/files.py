@@ -14,7 +14,7 @@ from fastscan._check.violation import Unchecked, Verdicts, Violation, file_examp
 from fastscan._formats.labels.items import FORMS, RESERVED_ID
 from fastscan._formats.problems import FileProblem
 from fastscan._results.check import Example
-from fastscan._words import listed, printable, quoted, sentence
+from fastscan._words import counted, listed, printable, quoted, sentence
 
 _SYNTAX_ERRORS = (
     "a bytes-like object is required, not 'str'",
@@ -34,13 +34,15 @@ _FILE_ERRORS = (
     "yaml.scanner.ScannerError",
 )
 _OBSTACLES: dict[Obstacle, str] = {
-    "shard-count": "ends in @N, which the trainer does not expand.",
-    "folder": "is a folder, and the trainer opens only files.",
-    "stars": "matches no file for the trainer, to which ** is one folder, like *.",
-    "some-stars": "matches only some of the files for the trainer, to which ** is one folder.",
-    "home": "starts with ~, which the trainer does not expand.",
-    "brackets": "has brackets, which the trainer takes for a choice of characters.",
-    "pattern": "is a pattern, and the trainer opens it as one file's name.",
+    "shard-count": "ends in @N, but the trainer does not expand @N into shard names.",
+    "folder": "is a folder, but the trainer can open only files.",
+    "stars": "matches no file in the trainer, because the trainer treats ** like *, which matches "
+    "only one folder level.",
+    "some-stars": "matches only some of the files in the trainer, because the trainer treats ** "
+    "like *, which matches only one folder level.",
+    "home": "starts with ~, but the trainer does not expand ~ to your home folder.",
+    "brackets": "contains square brackets, which the trainer treats as a glob character class.",
+    "pattern": "is a glob pattern, but the trainer opens it as the name of a single file.",
 }
 
 
@@ -51,8 +53,8 @@ def _at(path: str, line: int | None) -> list[Example]:
 def _of_problem(
     context: Context, problem: FileProblem, readable: bool, readers: set[str]
 ) -> Violation:
-    """`readers` are the families of trainers that take this kind of file."""
-    cause: Cause = "setup.refused" if problem.effect == "crash" else "setup.misread"
+    """Return the violation for a problem. `readers` are the trainer families that read the file."""
+    cause: Cause = "config.rejected" if problem.effect == "crash" else "config.misread"
     reactions = context.reactions(
         cause, lambda trainer: bool(problem.effect) and trainer.family in readers
     )
@@ -73,13 +75,14 @@ def _of_problem(
 @rule(
     "bad-label-map",
     group=Group.CONFIG_FILES,
-    finds="A label map that the trainer refuses or misreads: bad syntax or encoding, no items, "
-    "id 0, or several ids in one item.",
-    why="The Object Detection API retries a map that does not parse as binary, so its error hides "
-    "the cause. Of repeated fields in one item it keeps the last, and says nothing.",
-    fix="Save it as plain UTF-8, with straight quotes and one item for each class, "
-    "numbered from 1 as the records' own ids are. "
-    "`fastscan fix --write-label-map` writes one from the records.",
+    finds="The trainer rejects the label map or reads it incorrectly. The map has invalid syntax, "
+    "the wrong encoding, no items, an item with id 0, or several ids in one item.",
+    why="If a label map does not parse as text, the Object Detection API tries to parse it as "
+    "binary, so its error message hides the real cause. If an item repeats a field, the API "
+    "silently keeps only the last value.",
+    fix="Save the label map as plain UTF-8, with straight quotes and one item for each class. "
+    "Number the items from 1, with the same ids as in the records. `fastscan fix "
+    "--write-label-map` writes a label map from the records.",
     symptoms=[
         *_SYNTAX_ERRORS,
         "Label map id 0 is reserved for the background label",
@@ -105,10 +108,11 @@ def bad_label_map(context: Context) -> Verdicts:
             for trainer in TRAINERS.values()
             if trainer.label_map_syntax == label_map.syntax
         }
-        is_taken = any(TRAINERS[trainer].family in readers for trainer in context.trainers)
+        is_accepted = any(TRAINERS[trainer].family in readers for trainer in context.trainers)
         if label_map.foreign or label_map.syntax == "other":
             every = {trainer.family for trainer in TRAINERS.values()}
-            # Unless a trainer is known, a list that can be read is meant only for this check.
+            # If no trainer is known, assume that a readable list of names is meant only for
+            # fastscan.
             only_for_us = label_map.readable and context.knowledge == "nothing"
             for problem in label_map.problems:
                 violation = _of_problem(context, problem, label_map.readable, every)
@@ -116,21 +120,21 @@ def bad_label_map(context: Context) -> Verdicts:
                     violation = violation._replace(reactions={}, otherwise="note")
                 yield violation._replace(conditional=True)
             continue
-        if not is_taken and label_map.named_by and context.config:
+        if not is_accepted and label_map.named_by and context.config:
             wanted = TRAINERS[context.trainers[0]].label_map_syntax
             problem = FileProblem(
                 path=label_map.path,
                 line=None,
-                cause=f"{label_map.named_by.where} names this {label_map.syntax} label map, and "
-                f"the trainer reads only {wanted}",
+                cause=f"{label_map.named_by.where} points to this {label_map.syntax} label map, "
+                f"but the trainer reads only {wanted} label maps",
                 fix=FORMS[wanted],
                 effect="crash",
             )
             yield _of_problem(context, problem, label_map.readable, {context.config.trainer})
-        elif context.is_detection and not is_taken and label_map.syntax != "builtin":
+        elif context.is_detection and not is_accepted and label_map.syntax != "builtin":
             yield Unchecked(
-                f"{context.trainers[0]} takes no {label_map.syntax} label map, so only its "
-                f"names were used",
+                f"{context.trainers[0]} does not read {label_map.syntax} label maps, so fastscan "
+                "used only the class names from this file",
                 partial=True,
             )
         from_zero = (
@@ -145,11 +149,13 @@ def bad_label_map(context: Context) -> Verdicts:
 @rule(
     "bad-config",
     group=Group.CONFIG_FILES,
-    finds="A `pipeline.config`, hparams or experiment file that the trainer refuses or misreads.",
-    why="The trainer stops before the first step, often with a message about something else.",
-    fix="Correct the line that the finding names. If the trainer refuses a field that passes "
-    "here, its copy of the Object Detection API is older than the config: update it, and compile "
-    "its protos again.",
+    finds="The trainer rejects a `pipeline.config`, hparams or experiment file, or reads it "
+    "incorrectly.",
+    why="The trainer stops before the first step, often with an error message that hides the real "
+    "cause.",
+    fix="Correct the line that the finding names. If the trainer rejects a field that fastscan "
+    "accepts, your copy of the Object Detection API is older than the config. Update the API, and "
+    "compile its protos again.",
     symptoms=[
         *(Symptom(text, rank=1) for text in _SYNTAX_ERRORS),
         Symptom("Message type ... has no field named", rank=1),
@@ -190,13 +196,14 @@ def bad_config(context: Context) -> Verdicts:
 @rule(
     "config-path",
     group=Group.CONFIG_FILES,
-    finds="A record pattern or label map in a config that matches no file, or that the trainer "
-    "cannot open: a folder, `name@N`, `**` across folders, or `~`.",
-    why="Relative paths start from the folder where training is launched, and configs are often "
-    "copied from another machine.",
-    fix="Correct the path. fastscan looks from the working directory, and from the config's "
-    "folder and its parents. For a path from another machine, it checks the file in the project "
-    "that ends most like it.",
+    finds="A record path or label map path in the config matches no file, or the trainer cannot "
+    "open it. The trainer cannot open a folder, `name@N`, `**` across several folders, or `~`.",
+    why="The trainer needs these files to start. A relative path starts from the folder where you "
+    "launch training, and configs are often copied from another machine, where the paths are "
+    "different.",
+    fix="Correct the path. fastscan tries a relative path from the working directory, from the "
+    "config's folder, and from the parents of that folder. If the path comes from another "
+    "machine, fastscan checks the file in the project whose path has the most similar ending.",
     symptoms=[
         "Tensor conversion requested dtype string for Tensor with dtype float32",
         "Did not find any input files matching the glob pattern",
@@ -237,44 +244,51 @@ def config_path(context: Context) -> Verdicts:
 
 def _unopened(unresolved: Unresolved, obstacle: Obstacle) -> tuple[str, str]:
     what = _OBSTACLES[obstacle] + (
-        " The files that it means were checked." if unresolved.found else ""
+        " fastscan still checked the files that the path refers to." if unresolved.found else ""
     )
     if unresolved.near:
-        return what, f"Write '{unresolved.near[0]}'."
-    return what, "List the files of this split, or patterns that match only them."
+        return what, f"Change the path to '{unresolved.near[0]}'."
+    return what, "List each file of this split, or use patterns that match only those files."
 
 
 def _unmatched(unresolved: Unresolved) -> tuple[str, str]:
     what = "matches no file."
-    # In full, so that they can be copied.
+    # Show the full paths, so that the user can copy them.
     near = [f"'{path}'" for path in unresolved.near]
     if found := unresolved.found:
         return (
-            f"{what} The project has '{found}', which was checked in its place.",
-            f"To train on this machine, write '{found}'.",
+            f"{what} fastscan found '{found}' in the project, and checked it instead.",
+            f"To train on this machine, change the path to '{found}'.",
         )
     if unresolved.tied:
-        what += f" {len(near):,} in the project end like it, so none was checked: {listed(near)}."
-        return what, "Write the one that is meant."
+        what += (
+            f" {len(near):,} paths in the project have the same ending, so fastscan could not "
+            f"choose one to check: {listed(near)}."
+        )
+        return what, "Put the correct one of these paths in the config."
     if unresolved.no_validation:
         return (
             f"{what} The project has no validation file.",
-            "Make one from the training records with `fastscan fix --val-split`, and write its "
-            "path here.",
+            "Create a validation file from the training records with `fastscan fix --val-split`, "
+            "and put its path in the config.",
         )
     hint = f"Did you mean {' or '.join(near)}?" if near else ""
     if has_placeholder(unresolved.setting.value):
         return what, f"Replace the placeholder with the real path. {hint}".strip()
-    return what, hint or "Correct the path. A relative one starts from where training is launched."
+    return (
+        what,
+        hint
+        or "Correct the path. A relative path starts from the folder where you launch training.",
+    )
 
 
 @rule(
     "eval-size",
     group=Group.CONFIG_FILES,
-    finds="An `eval_config.num_examples` that differs from the number of evaluation records.",
-    why="Older revisions of the Object Detection API score just that many images, repeating some "
-    "or leaving some out.",
-    fix="Set it to the real count.",
+    finds="`eval_config.num_examples` differs from the number of evaluation records.",
+    why="Older versions of the Object Detection API evaluate exactly that many images, so they "
+    "repeat some images or skip some.",
+    fix="Set `num_examples` to the number of evaluation records.",
     symptoms=[
         Symptom("Image with id ... already added", rank=1),
         Symptom("with image id ... since it was previously added", rank=1),
@@ -290,8 +304,8 @@ def eval_size(context: Context) -> Verdicts:
         if stated and not stated.is_default and 0 != records != stated.value:
             yield Violation(
                 message=printable(
-                    f"{stated.where}: {stated.name} is {stated.value:,}, and the eval split "
-                    f"has {records:,}."
+                    f"{stated.where}: {stated.name} is {stated.value:,}, but the eval split has "
+                    f"{counted(records, 'record')}."
                 ),
                 fix=f"Set num_examples: {records}.",
                 count=1,

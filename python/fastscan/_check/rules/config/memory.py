@@ -14,13 +14,14 @@ from fastscan._formats.setting import Setting
 from fastscan._results.check import MemoryEstimate
 from fastscan._words import byte_size, listed
 
-# The cure leaves this share of the memory to the model, the runtime and the estimate's error.
+# The suggested fix leaves this fraction of RAM for the model, the runtime and estimation error.
 HEADROOM = 0.5
 # Without a config, memory is worth a mention only for masks and for images larger than this.
 _PIXELS_OF_A_LARGE_IMAGE = 4_000_000
 # Lowering any other setting costs only speed.
 _COSTS = {
-    "shuffle_buffer_size": "A smaller shuffle buffer mixes less, so store the records shuffled.",
+    "shuffle_buffer_size": "A smaller shuffle buffer mixes the records less, so shuffle them "
+    "before you write them.",
     "batch_size": "A smaller batch needs a lower learning rate and more steps.",
 }
 
@@ -103,11 +104,14 @@ def estimates(context: Context) -> list[MemoryEstimate]:
 @rule(
     "host-memory",
     group=Group.MEMORY,
-    finds="Input buffers that are estimated to outgrow the machine's RAM.",
-    why="The legacy trainer queues hundreds of decoded examples at their stored size, with every "
-    "mask as float32: seven masks of 1280x720 take 26 MB, however small their PNGs. The data "
-    "repeats, so even a few images fill every buffer, and `image_resizer` acts too late to help.",
-    fix="Lower the settings that the finding lists, or shrink images and masks before writing.",
+    finds="The trainer's input buffers need more RAM than the machine has, according to "
+    "fastscan's estimate.",
+    why="The legacy trainer queues hundreds of decoded examples at their original size, and holds "
+    "every mask as float32. Seven masks of 1280x720 need 26 MB, even if their PNG files are "
+    "small. The dataset repeats, so even a few images fill every buffer. `image_resizer` does not "
+    "help, because it runs after these buffers.",
+    fix="Lower the settings that the finding lists, or shrink the images and masks before you "
+    "write the records.",
     symptoms=[
         Symptom("Killed", rank=1),
         Symptom("^C", rank=3),
@@ -128,9 +132,11 @@ def host_memory(context: Context) -> Verdicts:
             split.summary.has_masks or split.summary.mean_pixels > _PIXELS_OF_A_LARGE_IMAGE
             for split in context.splits
         )
-        yield Unchecked("it depends on the settings; add --config FILE", could_matter=is_heavy)
+        yield Unchecked(
+            "memory use depends on the training settings; add --config FILE", could_matter=is_heavy
+        )
     elif not context.ram:
-        yield Unchecked("this machine's memory is not known; give --ram")
+        yield Unchecked("fastscan could not find out how much RAM this machine has; add --ram")
     for view in _views(context):
         models = view.trainer.memory(view.config)
         found = [_estimate(view, model, _values(view)) for model in models]
@@ -147,22 +153,23 @@ def _overflow(
         if found[1:]
         else byte_size(worst.bytes)
     )
-    parts = listed(f"{name} {byte_size(size)}" for name, size in worst.parts.items())
+    parts = listed(f"{name} ({byte_size(size)})" for name, size in worst.parts.items())
     assumed = (
-        "" if view.configured else " With no config, default settings and batch size 1 are assumed."
+        ""
+        if view.configured
+        else " No config was given, so the estimate assumes default settings and a batch size of 1."
     )
     values = _values(view)
-    # An upper bound proves nothing, unless even the least that must be held is too much.
+    # An upper bound alone is not enough for an error: the smallest buffers must be too large too.
     least = {**values, "num_parallel_batches": 1, "num_prefetch_batches": 0}
     certain = all(
         _estimate(view, model, values if model.measured else least).bytes > worst.ram
         for model in models
     )
     return Violation(
-        message=f"The input buffers of {view.trainer.name} need an estimated {figures}, and "
-        f"there is {byte_size(worst.ram)} of RAM. {'The larger estimate' if found[1:] else 'That'} "
-        f"is {parts}. "
-        f"{_mean_record(_load_of(view))}{assumed}",
+        message=f"The input buffers of {view.trainer.name} need an estimated {figures}, but there "
+        f"is only {byte_size(worst.ram)} of RAM. The {'larger ' if found[1:] else ''}estimate "
+        f"consists of {parts}. {_mean_record(_load_of(view))}{assumed}",
         fix=_fix(view, models, worst.ram),
         count=split.summary.records,
         reactions=split.reactions("memory.exhausted", lambda other: other is view),
@@ -173,13 +180,16 @@ def _overflow(
 
 
 def _mean_record(load: Load) -> str:
-    masks = f", {byte_size(4 * load.mask_pixels)} of it masks" if load.mask_pixels else ""
+    masks = f", including {byte_size(4 * load.mask_pixels)} of masks" if load.mask_pixels else ""
     decoded = byte_size(3 * load.pixels + 4 * load.mask_pixels)
-    return f"The mean record is {byte_size(load.record_bytes)} stored and {decoded} decoded{masks}."
+    return (
+        f"An average record takes {byte_size(load.record_bytes)} on disk and {decoded} after "
+        f"decoding{masks}."
+    )
 
 
 def _lowerings(view: TrainerView, models: list[MemoryModel], ram: int) -> Iterator[Values]:
-    """Ever smaller settings, starting with those that cost least."""
+    """Yield smaller and smaller settings, starting with the changes that cost least."""
     load, values = _load_of(view), _values(view)
     knobs = {knob: value for model in models for knob, value in model.knobs.items()}
     knobs["shuffle_buffer_size"] = max(int(ram * HEADROOM / 2 / max(load.record_bytes, 1)), 1)
@@ -209,8 +219,9 @@ def _fix(view: TrainerView, models: list[MemoryModel], ram: int) -> str:
     fitting = [option for share in (HEADROOM, 1) for option in options if option[1] <= ram * share]
     if not fitting:
         return (
-            "No setting makes it fit. Shrink the images before writing the records, and the masks "
-            "with them, by nearest neighbour."
+            "No change to the settings makes the buffers fit in RAM. Shrink the images before you "
+            "write the records. Shrink the masks to the same size, with nearest-neighbour "
+            "interpolation."
         )
     lower, total = fitting[0]
     changed = [(settings[knob], value) for knob, value in lower.items()]
@@ -218,7 +229,7 @@ def _fix(view: TrainerView, models: list[MemoryModel], ram: int) -> str:
     costs = "".join(f"{cost} " for knob, cost in _COSTS.items() if knob in lower)
     return "\n".join(
         [
-            f"{costs}{where} these values, which bring the estimate to {byte_size(total)}:",
+            f"{costs}{where}, which lowers the estimate to {byte_size(total)}:",
             *(f"  {line}" for line in lines),
         ]
     )

@@ -1,4 +1,4 @@
-"""A pipeline.config's model with the shapes that the data brings it, for the resizing rules."""
+"""The model of a pipeline.config and the image shapes that it receives, for the resizing rules."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class ModelInput(Frozen):
         line: int | None = None,
         is_certain: bool = True,
     ) -> Violation:
-        """A fault of the config, on the resizer's line unless another is given."""
+        """Return a violation in the config, on the resizer's line unless `line` is given."""
         return Violation(
             message=message,
             fix=fix,
@@ -57,21 +57,23 @@ class ModelInput(Frozen):
         )
 
     def append(self, blocks: str, **fields: object) -> str:
-        """Ends a cure with lines that set fields of nested blocks, such as "model ssd"."""
-        return "\n  ".join([f"Append to {printable(self.path)}:", *_nested(blocks, fields)])
+        """Return the end of a fix: lines that set fields in nested blocks, such as "model ssd"."""
+        return "\n  ".join(
+            [f"Append these lines to {printable(self.path)}:", *_nested(blocks, fields)]
+        )
 
     def append_to_model(self, blocks: str, **fields: object) -> str:
         return self.append(f"model {self.model.name} {blocks}", **fields)
 
     def resize_with(self, kind: str, **fields: object) -> str:
-        """Ends a cure with the lines that give the model this resizer."""
+        """Return the end of a fix: the lines that give the model this resizer."""
         if kind == self.resizer.kind:
             return self.append_to_model(f"image_resizer {kind}", **fields)
         place = f"{self.resizer.kind} on line {self.resizer.line} of {printable(self.path)}"
         return "\n  ".join([f"Replace the {place} with:", *_nested(kind, fields)])
 
     def sizes(self, split: ScannedSplit) -> Augmented:
-        """What reaches the resizer."""
+        """Return the image sizes that reach the resizer, after augmentation."""
         stored = Counter(
             {size: n for size, n in split.summary.image_sizes.items() if min(size) > 0}
         )
@@ -86,23 +88,23 @@ class ModelInput(Frozen):
         return shapes
 
     def gaps(self, split: ScannedSplit, found: Augmented) -> Iterator[Unchecked]:
-        """Why `found` may lack a size."""
+        """Yield the reasons why `found` may not include every image size."""
         summary = split.summary
         if found.sizes is None and found.step:
             step = f"{found.step.name} on line {found.step.line}"
-            yield Unchecked(f"the sizes that {step} gives images are not known")
+            yield Unchecked(f"fastscan does not know which image sizes {step} produces")
         elif summary.records and not summary.image_sizes:
-            yield Unchecked(f"no image of the {split.role} split gives its size")
+            yield Unchecked(f"the size of every image in the {split.role} split is unknown")
         elif not summary.has_every_image_size:
             yield Unchecked(
-                f"only {len(summary.image_sizes):,} of the {split.role} split's image sizes "
-                "were kept",
+                f"the {split.role} split has too many different image sizes, so fastscan checked "
+                f"only {len(summary.image_sizes):,} of them",
                 partial=True,
             )
 
 
 def model_input(context: Context) -> ModelInput | Unchecked | None:
-    """None unless a pipeline.config was given."""
+    """Return the model's input, or why it is unknown. Return None without a pipeline.config."""
     config = context.config
     if config is None or config.pipeline is None or config.path is None:
         return None
@@ -112,7 +114,7 @@ def model_input(context: Context) -> ModelInput | Unchecked | None:
     if (chosen := block.chosen()) is None:
         return Unchecked("the config has no image_resizer")
     if chosen.name not in KNOWN_RESIZERS:
-        return Unchecked(f"the sizes that {chosen.name} gives images are not known")
+        return Unchecked(f"fastscan does not know which image sizes {chosen.name} produces")
     resizer = ImageResizer(kind=chosen.name, line=chosen.line, fields=chosen.value)
     if block.in_doubt or not resizer.is_valid:
         return Unchecked("the config's image_resizer is not valid")

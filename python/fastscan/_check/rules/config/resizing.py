@@ -1,4 +1,4 @@
-"""Rules about the shapes that the Object Detection API's resizer makes of the images."""
+"""Rules about the image shapes that the Object Detection API's resizer produces."""
 
 from __future__ import annotations
 
@@ -17,20 +17,20 @@ from fastscan._check.violation import Reactions, Unchecked, Verdicts, Violation
 from fastscan._words import counted, listed, printable
 
 _LEGACY = "od-api-legacy"
-# Boxes that move by less than this share of the image are as good as most annotations.
+# A shift of less than this fraction of the image is within normal annotation error.
 _NOTICEABLE_PADDING = 0.02
 _SIZES_NAMED = 3
 
 
-def _of_model(judge: Callable[[ModelInput], Verdicts]) -> Callable[[Context], Verdicts]:
-    """For a rule that needs a pipeline.config with a resizer."""
+def _of_model(check: Callable[[ModelInput], Verdicts]) -> Callable[[Context], Verdicts]:
+    """Wrap a rule that needs a pipeline.config with a resizer."""
 
     def over_context(context: Context) -> Verdicts:
         found = model_input(context)
         if isinstance(found, Unchecked):
             yield found
         elif found:
-            yield from judge(found)
+            yield from check(found)
 
     return over_context
 
@@ -41,14 +41,14 @@ def _images(split: ScannedSplit, sizes: Counter[Size]) -> str:
 
 
 def _resized(given: ModelInput, split: ScannedSplit, sizes: Counter[Size]) -> str:
-    """For example "3 train images: 96x72 becomes 800x600 and 2 more"."""
+    """Describe the images, for example "3 train images (96x72 becomes 800x600 and 2 more)"."""
     pairs = [(size, given.resizer.shape(size)) for size, _ in sizes.most_common(_SIZES_NAMED)]
     words = (spelt(old) + (f" becomes {spelt(new)}" if old != new else "") for old, new in pairs)
-    return f"{_images(split, sizes)}: {listed(words, total=len(sizes))}"
+    return f"{_images(split, sizes)} ({listed(words, total=len(sizes))})"
 
 
 def _suitable(given: ModelInput, side: int) -> int:
-    """The next side that does not lead on to `fpn-size`."""
+    """Return the smallest length from `side` upwards that `fpn-size` accepts."""
     pyramid = pyramid_of(given.model)
     if pyramid is None:
         return side
@@ -70,9 +70,10 @@ def _commonest_content(given: ModelInput, split: ScannedSplit) -> Size:
 @rule(
     "ignored-padding",
     group=Group.RESIZING,
-    finds="A resizer that pads images, under the legacy trainer.",
-    why="`legacy/train.py` does not move the boxes into the padded image, so they stretch over the "
-    "padding and leave their objects. Only older revisions of Faster R-CNN allow for it.",
+    finds="The resizer pads images, and you use the legacy trainer.",
+    why="`legacy/train.py` does not adjust the boxes for the padding. The boxes are stretched "
+    "over the padded image, so they no longer cover their objects. Only older versions of Faster "
+    "R-CNN handle padding correctly.",
     fix="Train with `model_main.py`, or use `fixed_shape_resizer`.",
     symptoms=zero_score(4),
     needs=[needs.CONFIG, needs.LEGACY_TRAINER],
@@ -87,9 +88,10 @@ def ignored_padding(given: ModelInput) -> Verdicts:
     if not resizer.pads or needs_tf2 or _LEGACY not in context.trainers:
         return
     if context.trainers[0] != _LEGACY:
-        # Padding is the right cure for the current trainer, which must not be warned off it.
+        # Padding is the right fix for the current trainer, so do not warn its users against it.
         yield Unchecked(
-            f"padding harms only legacy/train.py; if you use it, add --trainer {_LEGACY}"
+            "padding is a problem only in legacy/train.py; if you use that script, add --trainer "
+            f"{_LEGACY}"
         )
         return
     for split in context.of_role("train"):
@@ -104,16 +106,16 @@ def ignored_padding(given: ModelInput) -> Verdicts:
             }
         )
         if found.varies and found.step:
-            which = f"images after {found.step.name}"
+            which = f"the images that {found.step.name} produces"
         elif padded:
             size = padded.most_common(1)[0][0]
             example = f"{spelt(resizer.content(size))} to {spelt(resizer.shape(size))}"
-            which = f"{_images(split, padded)}, such as {example}"
+            which = f"{_images(split, padded)}, for example from {example}"
         else:
             continue
         yield given.violation(
             f"pad_to_max_dimension pads {which}.",
-            "Train with model_main.py, or stretch the images in place of padding them. "
+            "Train with model_main.py, or stretch the images instead of padding them. "
             + _fixed_shape(given, _commonest_content(given, split)),
             split.reactions("resize.padded"),
         )
@@ -127,13 +129,14 @@ def _is_padded(given: ModelInput, size: Size) -> bool:
 @rule(
     "unequal-shapes",
     group=Group.RESIZING,
-    finds="Images that differ in shape after resizing, with a batch size above 1.",
-    why="A batch is one tensor. Only `fixed_shape_resizer` and `pad_to_max_dimension` give every "
-    "image one shape, and crops and rotations vary even images of one size. `model_main.py` "
-    "compares only the number of pixels, so it silently scrambles an upright image among wide "
-    "ones.",
-    fix="Set `pad_to_max_dimension: true`, or use `fixed_shape_resizer`, or give each device one "
-    "image. The legacy trainer cannot take padding.",
+    finds="Images have different shapes after resizing, and the batch size is above 1.",
+    why="A batch is one tensor, so all its images must have the same shape. Only "
+    "`fixed_shape_resizer` and `pad_to_max_dimension` guarantee that. Random crops and rotations "
+    "change the shape even if all stored images have the same size. `model_main.py` compares only "
+    "the number of pixels, so it silently scrambles a portrait image in a batch of landscape "
+    "images.",
+    fix="Set `pad_to_max_dimension: true`, use `fixed_shape_resizer`, or use a batch of one image "
+    "for each device. Do not use padding with the legacy trainer.",
     symptoms=[
         "Cannot add tensor to the batch",
         "Cannot batch tensors with different shapes",
@@ -152,7 +155,9 @@ def unequal_shapes(given: ModelInput) -> Verdicts:
         batch = settings.get("batch_size", 32 if split.role == "train" else 1)
         is_batched = bool(_batch_reactions(given, split, batch, "resize.unequal"))
         if is_batched and settings.get("force_no_resize"):
-            yield Unchecked("force_no_resize treats images otherwise in each revision")
+            yield Unchecked(
+                "force_no_resize behaves differently in each version of the Object Detection API"
+            )
         elif given.resizer.constant_shape:
             continue
         elif settings.rejected or (split.role == "train" and not given.pipeline.last(section)):
@@ -162,7 +167,7 @@ def unequal_shapes(given: ModelInput) -> Verdicts:
 
 
 def _batch_reactions(given: ModelInput, split: ScannedSplit, batch: int, cause: Cause) -> Reactions:
-    """Of the trainers that put several of the split's images into one tensor."""
+    """Return the reactions of the trainers that batch several of the split's images."""
     train = given.pipeline.child("train_config")
     replicas = max(train.get("replicas_to_aggregate", 1), 1) if train.get("sync_replicas") else 1
     legacy_batch = batch // replicas if split.role == "train" else 1
@@ -176,25 +181,29 @@ def _unequal_in(given: ModelInput, split: ScannedSplit, batch: int) -> Verdicts:
     shapes = given.shapes(found.sizes or Counter())
     after = f"{found.step.name} and " if found.step else ""
     if found.varies and split.summary.images:
-        what = "images vary in shape"
+        what = "images have different shapes"
     elif len(shapes) > 1:
         common = (f"{spelt(shape)} ({n:,})" for shape, n in shapes.most_common(_SIZES_NAMED))
-        what = f"images have {len(shapes):,} shapes: {listed(common, total=len(shapes))}"
+        what = f"images have {len(shapes):,} different shapes: {listed(common, total=len(shapes))}"
     else:
         yield from given.gaps(split, found)
         return
     is_certain = bool(found.step) or _must_meet(split, shapes, batch)
     one_area = len({width * height for width, height in shapes}) == 1
-    cause: Cause = "resize.turned" if one_area else "resize.unequal"
+    cause: Cause = "resize.rotated" if one_area else "resize.unequal"
     if split.role == "eval":
         fix = "Evaluate one image at a time. " + given.append("eval_config", batch_size=1)
     else:
-        fix = f"It works only if the batch is shared among {batch:,} devices. "
+        fix = f"This batch size works only if the batch is divided among {batch:,} devices. "
         fix += _one_shape(given, split)
     yield given.violation(
-        f"{split.role}_config.batch_size is {batch:,}, and after {after}resizing the "
+        f"{split.role}_config.batch_size is {batch:,}, but after {after}resizing, the "
         f"{split.role} {what}."
-        + (" Their order decides whether two meet." if not is_certain else ""),
+        + (
+            " The order of the records decides whether two shapes end up in the same batch."
+            if not is_certain
+            else ""
+        ),
         fix,
         _batch_reactions(given, split, batch, cause),
         line=found.step.line if found.step else None,
@@ -203,32 +212,33 @@ def _unequal_in(given: ModelInput, split: ScannedSplit, batch: int) -> Verdicts:
 
 
 def _must_meet(split: ScannedSplit, shapes: Counter[Size], batch: int) -> bool:
-    """Whether no order of the records keeps the shapes apart."""
+    """Return whether some batch mixes shapes in every possible order of the records."""
     if split.role == "eval":
-        # It reads them once, and drops the last batch unless that is full.
+        # Evaluation reads the records once, and drops the last batch if it is not full.
         return sum(n // batch for n in shapes.values()) < shapes.total() // batch
     return split.views[0].reader.shuffle.value or any(n % batch for n in shapes.values())
 
 
 def _one_shape(given: ModelInput, split: ScannedSplit) -> str:
     content = _commonest_content(given, split)
-    # The padding has three channels, unless it is told otherwise.
+    # The resizer's padding has three channels by default.
     cannot_pad = given.context.trainers[0] == _LEGACY or split.views[0].loads_channels
     if cannot_pad or given.resizer.kind != KEEP:
-        return "Otherwise stretch the images to one shape. " + _fixed_shape(given, content)
+        return "Otherwise, stretch all images to the same shape. " + _fixed_shape(given, content)
     long = given.resizer.bounds[1]
     larger = {} if _suitable(given, long) == long else {"max_dimension": _suitable(given, long)}
     lines = given.resize_with(KEEP, **larger, pad_to_max_dimension="true")
-    return f"Otherwise pad the images, unless you train with legacy/train.py. {lines}"
+    return f"Otherwise, pad the images (but not if you train with legacy/train.py). {lines}"
 
 
 @rule(
     "no-anchor-fits",
     group=Group.RESIZING,
-    finds="Images too small or too thin, after resizing, to hold one whole anchor of Faster R-CNN.",
-    why="Training drops every anchor that crosses the image's edge, and stops when it has none "
-    "left to match a box with.",
-    fix="Set `clip_anchors_to_image: true`, or add smaller `scales`, or enlarge the input.",
+    finds="After resizing, images are so small or so narrow that no Faster R-CNN anchor fits "
+    "completely inside them.",
+    why="Training drops every anchor that crosses the edge of the image. The trainer stops when "
+    "no anchor is left to match with a box.",
+    fix="Set `clip_anchors_to_image: true`, add smaller `scales`, or increase the input size.",
     symptoms=["Reduction axis 1 is empty"],
     needs=[needs.CONFIG],
     requires=needs.A_PIPELINE_CONFIG,
@@ -240,7 +250,9 @@ def no_anchor_fits(given: ModelInput) -> Verdicts:
     if given.model.name != "faster_rcnn" or fields.get("clip_anchors_to_image"):
         return
     if fields.rejected or (rooms := anchor_rooms(fields)) is None:
-        yield Unchecked("the config has no grid or multiscale anchors that can be read")
+        yield Unchecked(
+            "the config has no grid or multiscale anchor generator that fastscan can read"
+        )
         return
 
     def is_too_small(shape: Size) -> bool:
@@ -248,10 +260,11 @@ def no_anchor_fits(given: ModelInput) -> Verdicts:
 
     def violation(where: str, is_certain: bool = True) -> Violation:
         return given.violation(
-            f"No anchor fits in {where}. The thinnest input that holds one is "
+            f"No anchor fits inside {where}. The narrowest input that can contain an anchor is "
             f"{spelt(min(rooms, key=min))}.",
-            "Smaller scales or a larger input would leave room for some. Or clip the anchors in "
-            "place of dropping them. " + given.append_to_model("", clip_anchors_to_image="true"),
+            "Use smaller anchor scales or a larger input, so that some anchors fit. You can also "
+            "let the trainer clip the anchors instead of dropping them. "
+            + given.append_to_model("", clip_anchors_to_image="true"),
             given.context.reactions("resize.no-anchor"),
             is_certain=is_certain,
         )
@@ -280,13 +293,14 @@ def _sizes_where(
 @rule(
     "fpn-size",
     group=Group.RESIZING,
-    finds="An input that is smaller than the feature extractor's minimum, or whose size the "
-    "feature pyramid of an SSD or CenterNet cannot take.",
-    why="The pyramid doubles each level and adds it to the one below, which fails if that one has "
-    "an odd number of cells. Most of SSD's extractors, and some of Faster R-CNN's, also refuse a "
-    "side under 33 pixels. SSD's ResNets and EfficientNets refuse one under 129.",
-    fix="Make both sides multiples of 32, or set `pad_to_multiple: 32` in SSD's "
-    "`feature_extractor`. Enlarge an input that is too small.",
+    finds="The input is smaller than the feature extractor's minimum size, or its size does not "
+    "work with the feature pyramid (FPN) of an SSD or CenterNet model.",
+    why="The feature pyramid upsamples each level to twice its size and adds it to the level "
+    "below. That fails if the lower level has an odd width or height. Most SSD feature "
+    "extractors, and some Faster R-CNN extractors, also reject a width or height under 33 pixels. "
+    "SSD's ResNet and EfficientNet extractors need at least 129 pixels.",
+    fix="Make the width and height multiples of 32, or set `pad_to_multiple: 32` in SSD's "
+    "`feature_extractor`. If the input is too small, increase its size.",
     symptoms=[
         "Dimensions must be equal, but are N and N for ... add",
         "Incompatible shapes: [N,N,N,N] vs. [N,N,N,N]",
@@ -316,17 +330,21 @@ def fpn_size(given: ModelInput) -> Verdicts:
 def _unknown(pyramid: Pyramid) -> Unchecked:
     name = printable(pyramid.extractor.value)
     return Unchecked(
-        f"which sizes {name} takes, besides multiples of {pyramid.multiple}, is unknown"
+        f"fastscan does not know whether {name} accepts sizes that are not multiples of "
+        f"{pyramid.multiple}"
     )
 
 
 def _unsuitable_shape(given: ModelInput, pyramid: Pyramid, shape: Size) -> Verdicts:
     clash, is_small = pyramid.clash(shape), min(shape) < pyramid.shortest
     if is_small:
-        why = f"it wants sides of at least {pyramid.shortest}"
+        why = f"it needs a width and height of at least {pyramid.shortest}"
         error = pyramid.too_small_error
     elif clash and pyramid.known:
-        why = f"it would add a level of {clash[0]} cells to one of {clash[1]}"
+        why = (
+            f"its feature pyramid would add a feature map of size {clash[0]} to one of size "
+            f"{clash[1]}"
+        )
         error = f"Dimensions must be equal, but are {clash[0]} and {clash[1]}"
     else:
         yield from [_unknown(pyramid)] if clash else []
@@ -337,8 +355,8 @@ def _unsuitable_shape(given: ModelInput, pyramid: Pyramid, shape: Size) -> Verdi
         lines = _fixed_shape(given, shape)
     reactions = given.context.reactions("resize.pyramid")
     yield given.violation(
-        f"{pyramid.extractor.value} cannot take the input of {spelt(shape)}: {why}.",
-        f"Use the next size that it takes. {lines}",
+        f"{pyramid.extractor.value} does not accept an input of {spelt(shape)}, because {why}.",
+        f"Use the next larger size that the feature extractor accepts. {lines}",
         {name: reaction._replace(error=error) for name, reaction in reactions.items()},
     )
 
@@ -360,11 +378,17 @@ def _unsuitable_images(given: ModelInput, pyramid: Pyramid, split: ScannedSplit)
                 name: reaction._replace(error=error) for name, reaction in reactions.items()
             }
         if given.model.name == "ssd" and not small:
-            fix = "Let the extractor pad them. "
+            fix = "Let the feature extractor pad the images. "
             fix += given.append_to_model("feature_extractor", pad_to_multiple=pyramid.multiple)
         else:
-            # One cure for every split, or each would undo the other's.
+            # Suggest the same size for every split, so that the fixes do not contradict each other.
             content = _commonest_content(given, given.context.splits[0])
-            fix = f"Stretch them to a size that it takes. {_fixed_shape(given, content)}"
-        message = f"{pyramid.extractor.value} cannot take {_resized(given, split, unsuitable)}."
+            fix = (
+                "Stretch the images to a size that the feature extractor accepts. "
+                f"{_fixed_shape(given, content)}"
+            )
+        message = (
+            f"{pyramid.extractor.value} does not accept the size of "
+            f"{_resized(given, split, unsuitable)}."
+        )
         yield given.violation(message, fix, reactions)

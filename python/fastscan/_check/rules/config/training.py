@@ -1,4 +1,4 @@
-"""Rules about the settings at which the Object Detection API stops."""
+"""Rules about settings that make the Object Detection API crash."""
 
 from __future__ import annotations
 
@@ -28,13 +28,13 @@ def _pipeline(context: Context) -> Section | None:
 
 
 def _verdicts(context: Context, checks: Iterable[Callable[[], ConfigCrashes]]) -> Verdicts:
-    from fastscan._check.trainers.od_api.crashes.section import judged
+    from fastscan._check.trainers.od_api.crashes.section import run_checks
 
-    crashes, gap = judged(checks)
+    crashes, gap = run_checks(checks)
     yield from (_violation(context, crash) for crash in crashes)
-    # No rule is both found and not checked.
+    # A rule with findings is not also reported as "not checked".
     if gap and not crashes:
-        # The note on a config from another machine says already that its paths were not checked.
+        # For a config from another machine, a note already says that its paths were not checked.
         yield Unchecked(printable(gap), could_matter="another machine" not in gap)
 
 
@@ -61,13 +61,13 @@ def _violation(context: Context, crash: ConfigCrash) -> Violation:
 @rule(
     "bad-checkpoint",
     group=Group.TRAINING,
-    finds="A `fine_tune_checkpoint` that is absent, is a folder, is named with its suffix, or has "
-    "the wrong version or type for the model.",
-    why="The Object Detection API stops when it loads the checkpoint. Under TensorFlow 1 it may "
-    "instead restore nothing, and train from scratch.",
-    fix="Name the checkpoint's `.index` file without that suffix. For a detector from the model "
-    'zoo set `fine_tune_checkpoint_type: "detection"`, and under TensorFlow 2 also '
-    "`fine_tune_checkpoint_version: V2`.",
+    finds="`fine_tune_checkpoint` does not exist, is a folder, includes a file suffix such as "
+    "`.index`, or has the wrong version or type for the model.",
+    why="The Object Detection API stops when it loads the checkpoint. With TensorFlow 1, it may "
+    "instead restore no variables and train from scratch.",
+    fix="Use the path of the checkpoint's `.index` file, without the `.index` suffix. For a "
+    'detector from the model zoo, set `fine_tune_checkpoint_type: "detection"`. With TensorFlow '
+    "2, also set `fine_tune_checkpoint_version: V2`.",
     symptoms=[
         "Unsuccessful TensorSliceReader constructor",
         "Checkpoint is expected to be an object-based checkpoint",
@@ -102,11 +102,14 @@ def bad_checkpoint(context: Context) -> Verdicts:
 @rule(
     "bad-schedule",
     group=Group.TRAINING,
-    finds="A learning rate schedule that is empty, starts at step 0 or goes backwards, or whose "
-    "warm-up is above the base rate or longer than the decay.",
-    why="The Object Detection API refuses it. Older configs start at step 0, and lowering the "
-    "base rate or the steps of a stock config leaves its warm-up too high or too long.",
-    fix="Remove the entry for step 0, and lower the warm-up with the base rate and the steps.",
+    finds="The learning rate schedule is empty, starts at step 0, or has steps that do not "
+    "increase. The rule also reports a warm-up rate above the base rate, and a warm-up that is "
+    "longer than `total_steps`.",
+    why="The Object Detection API rejects such a schedule. Older configs often start at step 0. "
+    "If you lower the base rate or the number of steps in a standard config, its warm-up can "
+    "become too high or too long.",
+    fix="Remove the entry for step 0. When you lower the base rate or the number of steps, also "
+    "lower `warmup_learning_rate` or `warmup_steps`.",
     symptoms=[
         "First step cannot be zero",
         "Empty learning rate schedule",
@@ -128,10 +131,11 @@ def bad_schedule(context: Context) -> Verdicts:
 @rule(
     "bad-model",
     group=Group.TRAINING,
-    finds="Settings of a model that contradict each other: its extractor, anchor layers, "
-    "thresholds, detection caps, stages, proposals, mask head or keypoint classes.",
+    finds="Model settings are invalid or contradict each other. The rule checks the feature "
+    "extractor, anchor layers, thresholds, detection limits, stages, proposals, mask head and "
+    "keypoint classes.",
     why="The Object Detection API stops while it builds the model, or in the first step.",
-    fix="Write the value that the finding names.",
+    fix="Change the setting to the value that the finding gives.",
     symptoms=[
         "is not supported for tf version",
         "is not supported. See model_builder.py",

@@ -45,7 +45,7 @@ MODELS = {
     "efficientdet-lite3x": _Model(640, anchor_scale=3.0),
     "efficientdet-lite4": _Model(640),
 }
-_NEEDS_MODEL = "it needs --model, such as efficientdet-d0"
+_NEEDS_MODEL = "the model is not known; add --model, such as --model efficientdet-d0"
 
 
 class _EfficientDet(Detector):

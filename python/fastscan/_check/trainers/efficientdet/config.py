@@ -37,14 +37,14 @@ _KEYS = """
     tflite_max_detections use_keras_model var_freeze_expr verbose weight_decay
 """
 _NMS_KEYS = "iou_thresh max_nms_inputs max_output_size method pyfunc score_thresh sigma"
-# Forks of 2020 revisions are still in use, and take these.
+# Forks of the 2020 versions are still in use, and they accept these keys.
 _RETIRED_KEYS = """
     augmix_params each_epoch_in_separate_process label_id_mapping resnet_depth train_scale_max
     train_scale_min use_augmix use_bfloat16 use_tpu
 """
 KEYS = frozenset(_KEYS.split())
-# A near miss of a one-word key proves nothing: YOLO's data.yaml has "names".
-_TELLING_KEYS = [key for key in KEYS if "_" in key]
+# A key that resembles a one-word key is weak evidence: YOLO's data.yaml has "names".
+_DISTINCTIVE_KEYS = [key for key in KEYS if "_" in key]
 
 _WIDTH_BY_HEIGHT = re.compile(r"\s*([0-9]{1,9})\s*[xX]\s*([0-9]{1,9})\s*")
 
@@ -52,7 +52,7 @@ _WIDTH_BY_HEIGHT = re.compile(r"\s*([0-9]{1,9})\s*[xX]\s*([0-9]{1,9})\s*")
 def read_hparams(text: str, base: Config | None = None) -> Config:
     """Applies a list such as "num_classes=3,jitter_min=0.5" to `base`, or to the defaults.
 
-    A list that cannot be read leaves `base` as it was, but flawed and not `readable`.
+    If the list cannot be parsed, the result is `base` with the problem added and `readable` false.
     """
     base = base or DEFAULTS
     problems = ProblemLog(FLAG)
@@ -74,12 +74,14 @@ def hparams_config(root: Node, problems: ProblemLog) -> Config:
     """The config in a parsed YAML file."""
     if root.value is not None and not isinstance(root.value, dict):
         cause = f"the file is {root.describe()}, not a mapping of settings"
-        raise problems.refuse(root.line, cause, "write one `key: value` a line, with the space")
+        raise problems.refuse(
+            root.line, cause, "write one `key: value` on each line, with a space after the colon"
+        )
     if not problems.path.endswith(".yaml"):
         problems.add(
             None,
-            "EfficientDet takes an hparams file only if its name ends in .yaml",
-            "rename the file",
+            "EfficientDet accepts an hparams file only if its name ends in .yaml",
+            "rename the file so that it ends in .yaml",
             error='ValueError: Invalid string ..., must end with .yaml or contains "=".',
         )
     base = DEFAULTS._replace(path=problems.path)
@@ -125,8 +127,10 @@ def _check_keys(section: Section, known: frozenset[str]) -> None:
             continue
         error = f"KeyError: 'Key `{redacted(str(key))[:60]}` does not exist for overriding. '"
         if key in _RETIRED_KEYS.split():
-            cause = f"only older revisions of EfficientDet have the setting {shown(key)}"
-            section.problems.add(node.line, cause, "remove it, unless you run one", None, error)
+            cause = f"the setting {shown(key)} exists only in older versions of EfficientDet"
+            section.problems.add(
+                node.line, cause, "remove the setting, unless you use an older version", None, error
+            )
         else:
             section.report_unknown(key, section.problems.hint(str(key), known), error)
 
@@ -157,7 +161,7 @@ def _image_size(default: Setting[tuple[int, int]], hparams: Section) -> Setting[
 
 
 def _label_map(hparams: Section) -> tuple[LabelMap | None, Setting[str] | None]:
-    """The inline or built-in map, or else the path of one."""
+    """Return the inline or built-in label map, or else the path of a label map file."""
     node, path = hparams.nodes["label_map"], hparams.problems.path
     if not node.value:
         return None, None
@@ -184,7 +188,7 @@ def _label_map(hparams: Section) -> tuple[LabelMap | None, Setting[str] | None]:
 
 def _if_hparams(root: Node, _: str, problems: ProblemLog) -> Config | None:
     keys = root.value if isinstance(root.value, dict) else {}
-    known = any(key in KEYS or problems.hint(str(key), _TELLING_KEYS, TYPO) for key in keys)
+    known = any(key in KEYS or problems.hint(str(key), _DISTINCTIVE_KEYS, TYPO) for key in keys)
     return hparams_config(root, problems) if known else None
 
 

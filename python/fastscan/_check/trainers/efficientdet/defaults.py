@@ -1,4 +1,4 @@
-"""What EfficientDet does when told nothing, under its own names for the settings."""
+"""EfficientDet's default settings, under the names that it uses for them."""
 
 from fastscan._check.config.model import Cap, Config, Reader
 from fastscan._formats.setting import Setting

@@ -19,13 +19,13 @@ _MAX_LITERAL = 100
 def parse_pairs(text: str, problems: ProblemLog) -> dict[object, Node]:
     """The settings in `text`. Raises Unreadable where the trainer could not split it."""
     if len(text) > MAX_LENGTH:
-        cause = f"the list is longer than {MAX_LENGTH:,} characters, the limit"
+        cause = f"the list is longer than fastscan's limit of {MAX_LENGTH:,} characters"
         raise problems.refuse(None, cause, "put the settings in a .yaml file", None)
     if text and "=" not in text:
         raise problems.refuse(
             None,
             f"{shown(text)} is not a list of key=value pairs",
-            "give pairs such as num_classes=3,jitter_min=0.5, or a file that ends in .yaml",
+            "use pairs such as num_classes=3,jitter_min=0.5, or a file whose name ends in .yaml",
             error='ValueError: Invalid string ..., must end with .yaml or contains "=".',
         )
     settings: dict[object, Node] = {}
@@ -33,8 +33,10 @@ def parse_pairs(text: str, problems: ProblemLog) -> dict[object, Node]:
         if pair.count("=") != 1:
             raise problems.refuse(
                 None,
-                f"the list is split at every comma, and {shown(pair)} is not one key=value pair",
-                "put commas between pairs and * between list items; a label_map needs a .yaml file",
+                f"EfficientDet splits the list at every comma, and the part {shown(pair)} is not "
+                "one key=value pair",
+                "separate pairs with commas, and list items with *. To set a label_map, use a "
+                ".yaml file",
                 error="ValueError: Invalid config_str",
             )
         key, value = pair.split("=")
@@ -52,7 +54,7 @@ def parse_pairs(text: str, problems: ProblemLog) -> dict[object, Node]:
 
 
 def _value(text: str) -> Node:
-    # These two alone are matched with their spaces, so "false " stays text.
+    # The trainer does not strip spaces from these two words, so "false " stays text.
     return Node(text == "true", None) if text in ("true", "false") else _literal(text)
 
 

@@ -25,33 +25,35 @@ EFFICIENTDET = Trainer(
     masks_if_present=False,
     fails_at_box_limit=True,
     box_limit_fix="set max_instances_per_image={above} in the hparams{line}.",
-    box_limit_details="The count must stay below the limit. Forks from before June 2020 have no "
-    'such hparam, and fail with "assertion failed: [{most}]". In those, edit the constant '
-    "MAX_NUM_INSTANCES in dataloader.py.",
+    box_limit_details="The limit must be higher than the number of boxes, not equal to it. Forks "
+    'from before June 2020 do not have this hparam, and fail with "assertion failed: [{most}]". '
+    "In those forks, edit the constant MAX_NUM_INSTANCES in dataloader.py.",
     memory=only_the_shuffle_buffer,
     spell_settings=as_yaml_or_pairs("--hparams"),
-    metric_cap_fix="No hparam changes that. To score them all, set coco_eval.params.maxDets[2] = "
-    f"{{most}} before coco_eval.evaluate() in coco_metric.py. {HEADLINE_AP_IS_LOST}",
+    metric_cap_fix="No hparam changes the metrics' limit. To score all detections, set "
+    f"coco_eval.params.maxDets[2] = {{most}} before coco_eval.evaluate() in coco_metric.py. "
+    f"{HEADLINE_AP_IS_LOST}",
     reactions={
         **COMMON,
         **TPU_LINEAGE,
         "pattern.unmatched": crash("cannot start", "No files matched pattern"),
         "boxes.too-many": crash(
-            "stops at the first such image", "please increase config.max_instances_per_image"
+            "stops at the first affected image", "please increase config.max_instances_per_image"
         ),
-        "box.nan": silent("gets NaN box targets, with every anchor positive"),
-        "box.inverted": silent("keeps the boxes, and assigns them an anchor that does not fit"),
+        "box.nan": silent("computes NaN box targets, and treats every anchor as positive"),
+        "box.inverted": silent("keeps these boxes, and matches them with anchors that do not fit"),
         "class.negative": silent("ignores the anchors of these boxes"),
         "id.text": crash(
-            "stops, because it reads the id as a number",
+            "stops because it converts the id to a number",
             "StringToNumberOp could not correctly convert string",
         ),
         "id.repeated-as-float": silent(
-            "reads ids as 32-bit floats, and so merges these images in evaluation",
+            "reads ids as 32-bit floats, so it treats these images as one image in evaluation",
             only_in_eval=True,
         ),
         "image.thin": crash(
-            "stops when a random scale leaves no pixel", "output dimensions must be positive"
+            "stops when random scaling shrinks the width or height to 0 pixels",
+            "output dimensions must be positive",
         ),
         **harmless(
             "class.unknown-text",

@@ -49,7 +49,10 @@ MODELS: dict[str, _Experiment | None] = {
     "maskrcnn_mobilenet_coco": _SPINENET_RCNN._replace(size=512, max_level=6, backbone="mobilenet"),
     **dict.fromkeys(_YOLOS),
 }
-_NEEDS_MODEL = "it needs --model with the experiment, such as retinanet_resnetfpn_coco"
+_NEEDS_MODEL = (
+    "the experiment is not known; add --model with its name, such as --model "
+    "retinanet_resnetfpn_coco"
+)
 _PARSER = "task.train_data.parser"
 
 
@@ -87,14 +90,14 @@ class _Garden(Detector):
 
 def detector(_: Trainer, config: Config, model: str | None) -> Detector:
     if config.architecture not in (None, "retinanet", "maskrcnn"):
-        raise Unknown("only the anchors of RetinaNet and Mask R-CNN are known")
+        raise Unknown("fastscan knows the anchors of only RetinaNet and Mask R-CNN in Model Garden")
     if (named := MODELS.get(model or config.architecture or "")) is None:
         raise Unknown(_NEEDS_MODEL)
     size = overridden(config, "task.model.input_size", [named.size, named.size, 3])
     if size.is_default and not (model and named.size):
         raise Unknown(_NEEDS_MODEL)
     if not isinstance(size.value, list) or len(size.value) < 2:
-        raise Unknown(f"{size.name} ({size.where}) is not a usable value")
+        raise Unknown(f"{size.name} ({size.where}) does not have a valid value")
     for side in size.value:
         positive(size._replace(value=side), "whole")
     found = _Garden(

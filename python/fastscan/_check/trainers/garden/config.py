@@ -37,7 +37,7 @@ _BLOCK = re.compile(rf"^\ufeff?(?:{'|'.join(TOP_LEVEL)}):", re.MULTILINE)
 
 
 def experiment_config(name: str) -> Config:
-    """What a named experiment does with no file laid over it."""
+    """Return the default config of a named experiment."""
     empty = Section(name="", nodes={}, problems=ProblemLog("--model"))
     return _config(empty, name)._replace(path=None)
 
@@ -147,9 +147,12 @@ def _with_decoder(reader: Reader, decoders: Section) -> Reader:
     from_text = decoders.choice(reader.class_from_text, *kinds, "ValueError: type: ... valid key!")
     used, unused = kinds[from_text.value], kinds[not from_text.value]
     if unused in decoders.nodes and "type" not in decoders.nodes:
-        cause = f"{unused} is set up but not used, because the decoder's type is {used}"
+        cause = f"{unused} is configured but not used, because the decoder's type is {used}"
         problems.add(
-            decoders.nodes[unused].line, cause, f"add `type: {unused}` beside it", "silent"
+            decoders.nodes[unused].line,
+            cause,
+            f"add `type: {unused}` to the decoder block",
+            "silent",
         )
     known = "regenerate_source_id mask_binarize_threshold label_map coco91_to_80"
     decoder = _child(decoders, used, known)
@@ -175,8 +178,8 @@ def _label_map_path(decoder: Section, type_line: int | None) -> Setting[str] | N
         return decoder.given(default, node.value)
     decoder.problems.add(
         node.line if node else type_line,
-        "label_map_decoder is given no label map",
-        f"set {default.name} to a .csv file of id,name rows",
+        "label_map_decoder has no label map",
+        f"set {default.name} to a .csv file with id,name rows",
         error="ValueError: The label map file is in incorrect format.",
     )
     return None
@@ -194,7 +197,7 @@ def _patterns(data: Section) -> tuple[Setting[str], ...]:
         data.reject("input_path", "a path or a list of paths", "ValueError: `input_path` should be")
         return ()
     if sum(part.value.count(",") for part in parts) > MAX_NODES:
-        cause = f"input_path lists more than {MAX_NODES:,} paths, the limit"
+        cause = f"input_path lists more paths than fastscan's limit of {MAX_NODES:,}"
         raise data.problems.refuse(node.line, cause, "use a pattern with *", None)
     return tuple(
         Setting(pattern.strip(), data.name_of("input_path"), data.problems.path, part.line, "file")

@@ -1,4 +1,4 @@
-"""What Model Garden does when told nothing, under its own names for the settings."""
+"""Model Garden's default settings, under the names that it uses for them."""
 
 from fastscan._check.config.model import Cap, Config, Reader
 from fastscan._files.splits import Role

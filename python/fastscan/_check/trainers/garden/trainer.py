@@ -25,7 +25,7 @@ _ID_NOT_INTEGER = crash(
     "StringToNumberOp could not correctly convert string",
     only_in_eval=True,
 )
-_NO_CLASS = silent("keeps the boxes, with no class")
+_NO_CLASS = silent("keeps these boxes, but gives them no class")
 
 _VISION = Trainer(
     name="model-garden",
@@ -41,20 +41,24 @@ _VISION = Trainer(
     class_source="text-if-configured",
     masks_if_present=True,
     background_in_num_classes=True,
-    gzip_fix="Model Garden can read it with file_type: tfrecord_compressed.",
+    gzip_fix="Model Garden can read GZIP files if you set file_type: tfrecord_compressed.",
     reads_tfds=True,
     memory=only_the_shuffle_buffer,
     spell_settings=as_yaml_or_pairs("--params_override"),
-    metric_cap_fix="To score them all, set task.max_num_eval_detections to {most}. Mask R-CNN "
-    f"lacks that setting: there, change its default in coco_evaluator.py. {HEADLINE_AP_IS_LOST}",
+    metric_cap_fix=f"To score all detections, set task.max_num_eval_detections to {{most}}. Mask "
+    "R-CNN does not have that setting, so for Mask R-CNN change the default in coco_evaluator.py. "
+    f"{HEADLINE_AP_IS_LOST}",
     reactions={
         **COMMON,
         **TPU_LINEAGE,
         "pattern.unmatched": crash("cannot start", "does not match any files"),
-        "file.plain": crash("reads it as GZIP", "incorrect header check"),
+        "file.plain": crash("reads the file as GZIP, and stops", "incorrect header check"),
         "classes.more": crash("stops in training", "indices[2] = 2 is not in [0, 2)"),
         "crowd.more": crash("stops in training", "indices[2] = 2 is not in [0, 2)"),
-        "boxes.too-many": silent("keeps the first boxes, in Mask R-CNN and in any evaluation"),
+        "boxes.too-many": silent(
+            "drops the boxes above the limit in Mask R-CNN training, and in the evaluation of "
+            "every model"
+        ),
         "box.nan": DROPS_BOXES,
         "box.inverted": DROPS_BOXES,
         "class.unknown-text": _NO_CLASS,
@@ -62,31 +66,36 @@ _VISION = Trainer(
         "id.text": _ID_NOT_INTEGER,
         "id.float": _ID_NOT_INTEGER,
         "image.rank-four": RANK_FOUR,
-        "size.wrong": silent("works out wrong object areas for evaluation", only_in_eval=True),
-        "mask.above-one": silent("trains on the raw values, where it expects 0 and 1"),
+        "size.wrong": silent("computes wrong object areas in evaluation", only_in_eval=True),
+        "mask.above-one": silent("trains on the raw mask values, although it expects only 0 and 1"),
         **harmless("id.repeated-as-float", "image.thin"),
     },
 )
 
-_TOO_FEW = crash("stops at the first such record", "indices[1] = 1 is not in [0, 1)")
-# It has no background class, and trains on crowds.
+_TOO_FEW = crash("stops at the first affected record", "indices[1] = 1 is not in [0, 1)")
+# YOLO has no background class, and it trains on crowd boxes.
 _YOLO = _VISION._replace(
     background_in_num_classes=False,
     first_class_id=0,
     reactions={
         **_VISION.reactions,
-        "boxes.too-many": silent("keeps the first boxes of each image, and drops the rest"),
+        "boxes.too-many": silent(
+            "keeps the first boxes of each image, and drops the boxes above the limit"
+        ),
         "box.infinite": DROPS_BOXES,
-        "classes.absent": crash("stops at the first such record", "is not in [0, 0)"),
+        "classes.absent": crash("stops at the first affected record", "is not in [0, 0)"),
         "classes.fewer": _TOO_FEW,
         "crowd.fewer-kept": _TOO_FEW,
-        "size.stored": silent("scales the true boxes by it in evaluation", only_in_eval=True),
+        "size.stored": silent(
+            "scales the ground-truth boxes by the stored image size in evaluation",
+            only_in_eval=True,
+        ),
         **harmless("class.zero", "classes.more", "crowd.trained"),
     },
 )
 
-# With coco91_to_80, its decoder picks from every list by the classes that it knows.
-_NO_SUCH_ENTRY = crash("stops at the first such record", "does not index into param shape")
+# With coco91_to_80, YOLO's decoder filters every per-box list to the classes that it knows.
+_NO_SUCH_ENTRY = crash("stops at the first affected record", "does not index into param shape")
 _YOLO_FOR_COCO = _YOLO._replace(
     reactions={
         **_YOLO.reactions,

@@ -1,4 +1,4 @@
-"""Tells an experiment of `official/projects/yolo`, and gives the defaults in which it differs."""
+"""Recognises experiments of `official/projects/yolo`, and gives their different defaults."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _OWN_KEYS = {
 
 
 def _peek(section: Section, name: str) -> object:
-    """The value under a dotted name. Unlike `Section.child`, it judges nothing on the way."""
+    """Return the value under a dotted name. Unlike `Section.child`, this reports no problems."""
     value: object = section.nodes
     for key in filter(None, name.split(".")):
         value = value[key].value if isinstance(value, dict) and key in value else None
@@ -40,7 +40,7 @@ def is_v7(model: Section, experiment: str) -> bool:
 
 
 def yolo_reader(base: Reader, model: Section, experiment: str) -> Reader:
-    """The experiments `coco_yolov7` and `scaled_yolo` take 300 boxes, and the others 200."""
+    """Return YOLO's reader. `coco_yolov7` and `scaled_yolo` allow 300 boxes, and the others 200."""
     scaled = experiment == "scaled_yolo" or _peek(model, "darknet_based_model") is False
     larger = scaled or is_v7(model, experiment)
     decoder = base.regenerate_source_id.name.rpartition(".")[0]

@@ -53,7 +53,7 @@ class _Fields:
         return _Fields(name, self.block.child(name), self.path)
 
     def chosen(self, name: str) -> _Fields:
-        """The member in force of a oneof."""
+        """Return the selected member of a oneof."""
         parent = self.block.child(name)
         if parent.in_doubt:
             raise Unknown(f"a field of the config's {name} cannot be read")
@@ -82,7 +82,7 @@ class _Fields:
 
 
 class _Resized(Detector):
-    """What every model has. A subclass adds its anchors."""
+    """The resizing, which every model has. A subclass adds the anchors."""
 
     def __init__(self, model: _Fields, ignores_padding: bool) -> None:
         super().__init__()
@@ -99,7 +99,7 @@ class _Resized(Detector):
         elif resizer.name in ("identity_resizer", "pad_to_multiple_resizer"):
             self.sides = {}
         else:
-            raise Unknown(f"the sizes that {resizer.name} gives are not known")
+            raise Unknown(f"fastscan does not know which image sizes {resizer.name} produces")
         self.multiple = resizer.whole("multiple", 1).value
         self.settings |= self.sides
 
@@ -125,9 +125,12 @@ class _Resized(Detector):
 
     def require_extractor(self, known: re.Pattern[str]) -> None:
         if (name := self.extractor.block.get("type")) is None:
-            raise Unknown("the config names no feature_extractor")
+            raise Unknown("the config has no feature_extractor type")
         if not known.fullmatch(name) or self.extractor.block.in_doubt:
-            raise Unknown(f"the grid of the extractor {quoted(name)} is not known")
+            raise Unknown(
+                "fastscan does not know the feature map sizes of the feature extractor "
+                f"{quoted(name)}"
+            )
 
     @property
     def padding(self) -> int:
@@ -144,7 +147,7 @@ class _SsdAnchors(_Resized):
         self.ratios = fields.numbers("aspect_ratios").value
         self.layers = fields.whole("num_layers", 6).value
         if not 1 < self.layers <= 12:
-            raise Unknown("num_layers gives no usable layers")
+            raise Unknown("num_layers is not between 2 and 12")
         self.settings |= {
             "scale": fields.numbers("scales"),
             "smallest": fields.number("min_scale", 0.2),
@@ -157,7 +160,7 @@ class _SsdAnchors(_Resized):
         scales = [*(values["scale"] or (low + rise * layer for layer in range(self.layers))), 1.0]
         strides, offsets = self._for_each_layer("stride"), self._for_each_layer("offset")
         if len(scales) <= self.layers or not all(min(stride) > 0 for stride in strides if stride):
-            raise Unknown("the anchors' scales or strides do not fit num_layers")
+            raise Unknown("the anchor scales or strides are not valid for this num_layers")
         across, down = (
             self.fields.number(f"base_anchor_{side}", 1.0).value for side in ("width", "height")
         )
@@ -188,7 +191,7 @@ class _SsdAnchors(_Resized):
         if not (across and down):
             return [None] * self.layers
         if not len(across) == len(down) == self.layers:
-            raise Unknown(f"the anchors' {name}s do not fit num_layers")
+            raise Unknown(f"the number of anchor {name}s does not match num_layers")
         return list(zip(across, down, strict=True))
 
     def other_scales(self) -> Iterable[Values]:
@@ -253,7 +256,7 @@ class _GridAnchors(_Resized):
         fields = self.fields
         ratios = fields.numbers("aspect_ratios").value
         if len(ratios) * len(values["scale"]) > MOST_SHAPES:
-            raise Unknown(f"the model has more than {MOST_SHAPES:,} shapes of anchors")
+            raise Unknown(f"the model has more than {MOST_SHAPES:,} anchor shapes")
         across, down = fields.whole("width", 256).value, fields.whole("height", 256).value
         shapes = [shape(scale, ratio) for scale in values["scale"] for ratio in ratios]
         offset = fields.block.get("width_offset", 0), fields.block.get("height_offset", 0)
@@ -300,7 +303,9 @@ def _with_anchors(model: _Fields, ignores_padding: bool) -> Detector:
     is_ssd = model.name == "ssd"
     generator = model.chosen("anchor_generator" if is_ssd else "first_stage_anchor_generator")
     if (kind := _GENERATORS.get((model.name, generator.name))) is None:
-        raise Unknown(f"the anchors of {generator.name} in {model.name} are not known")
+        raise Unknown(
+            f"fastscan does not know which anchors {generator.name} produces in {model.name}"
+        )
     found: Detector = kind(model, ignores_padding, generator)
     if is_ssd:
         similarity = model.block.child("similarity_calculator").chosen()

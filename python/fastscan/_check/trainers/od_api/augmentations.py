@@ -1,4 +1,4 @@
-"""What `data_augmentation_options` do to an image's size, which they meet before the resizer."""
+"""How `data_augmentation_options` change an image's size before the resizer runs."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class Augmented(Frozen):
     step: Entry | None = None
     """The last augmentation that changed them."""
     varies: bool = False
-    """Whether it is certain that one image comes in many proportions."""
+    """Whether one image certainly gets many different aspect ratios."""
 
 
 def augmented(sizes: Counter[Size], train: Block) -> Augmented:
@@ -69,10 +69,10 @@ def _rotated(state: Augmented, step: Entry) -> Augmented:
     probability = step.value.get("probability", 0.5)
     if state.sizes is None or not probability > 0:
         return state
-    turned = Counter({(height, width): n for (width, height), n in state.sizes.items()})
-    if all(width == height for width, height in turned):
+    rotated = Counter({(height, width): n for (width, height), n in state.sizes.items()})
+    if all(width == height for width, height in rotated):
         return state
-    return Augmented(sizes=turned if probability >= 1 else state.sizes | turned, step=step)
+    return Augmented(sizes=rotated if probability >= 1 else state.sizes | rotated, step=step)
 
 
 def _varies_proportions(step: Entry) -> bool:

@@ -31,16 +31,16 @@ _BLOCK = re.compile(rf"\b(?:{_SECTIONS})\s*(?::\s*)?[{{<]")
 
 
 def pipeline_config(text: str, problems: ProblemLog) -> Config:
-    """The config that `text` holds. Raises Unreadable where its meaning is not plain."""
+    """Return the config in `text`. Raise `Unreadable` if its meaning is unclear."""
     from fastscan._check.trainers.od_api.protos import PIPELINE
 
     top = check(parse(text, problems), PIPELINE, problems)
     if top.rejected:
-        # A whole section is in doubt, and defaults in its place would lead to false findings.
+        # A whole section could not be read. Using defaults instead would cause false findings.
         raise Unreadable
     if not top.entries:
         fix = "start from the pipeline.config that came with the model"
-        raise problems.refuse(None, "the file holds no settings", fix)
+        raise problems.refuse(None, "the file contains no settings", fix)
     base, path = DEFAULTS, problems.path
     train = top.child("train_config")
     examples = base.eval_num_examples

@@ -1,4 +1,4 @@
-"""What the Object Detection API does when told nothing, under its own names for the settings."""
+"""The Object Detection API's default settings, under the names that it uses for them."""
 
 from fastscan._check.config.model import Cap, Config, Reader
 from fastscan._files.splits import Role

@@ -1,4 +1,4 @@
-"""What a model asks of the shape of its input: room for an anchor, and levels that add up."""
+"""A model's requirements on its input shape: an anchor must fit, and FPN levels must match."""
 
 from __future__ import annotations
 
@@ -31,14 +31,14 @@ class Row(Frozen):
 
     @property
     def room(self) -> float:
-        """The shortest image that holds one of them whole."""
+        """The shortest image side that fully contains one of these anchors."""
         first = max(0, math.ceil((self.side / 2 - self.offset) / self.stride))
         end = float32(self.offset + first * self.stride + self.side / 2)
         return max(math.ceil(end), first * self.cell + 1)
 
 
 def anchor_rooms(model: Block) -> list[Size] | None:
-    """For each shape of Faster R-CNN's anchors, the least image that holds one. None if unknown."""
+    """Return the smallest image that contains each Faster R-CNN anchor shape, or None."""
     generator = model.child("first_stage_anchor_generator").chosen()
     if generator is None or generator.value.in_doubt:
         return None
@@ -103,16 +103,16 @@ class Pyramid(Frozen):
     extractor: Entry
     """The field that names it."""
     levels: range
-    """Those to which the level above is added."""
+    """The levels to which the upsampled level above is added."""
     pad_to_multiple: int = 1
     shortest: int = 1
     """The extractor refuses a shorter side."""
     known: bool = True
-    """If not, a size that suits `levels` is safe, and another may be."""
+    """If False, sizes that fit `levels` are safe, and other sizes may or may not work."""
 
     @property
     def multiple(self) -> int:
-        """Sides that it divides always add up."""
+        """The pyramid accepts every width and height that is a multiple of this."""
         return 1 << self.levels.stop if self.levels else 1
 
     @property
@@ -137,7 +137,7 @@ class Pyramid(Frozen):
 
 
 def pyramid_of(model: Entry) -> Pyramid | None:
-    """An extractor with a minimum size and no pyramid that can fail gets one without levels."""
+    """Return the model's pyramid. It has no levels if the extractor only has a minimum size."""
     fields = model.value.child("feature_extractor")
     name = fields.last("type")
     if name is None:

@@ -44,7 +44,7 @@ PIPELINE = SCHEMAS["TrainEvalPipelineConfig"]._replace(name="a pipeline config")
 
 
 def refused_though_valid(error: str, pipeline: Block) -> str | None:
-    """The field or enum value that a parser's error refuses, if both revisions take it."""
+    """Return the field or enum value that a parser error rejects, if both versions accept it."""
     fields = {(_PACKAGE + message, name) for message, name in _NO_FIELD.findall(error)}
     values = set(_NO_VALUE.findall(error))
     for schema, entry in _entries(pipeline, PIPELINE):

@@ -32,7 +32,7 @@ class ImageResizer(Frozen):
 
     @property
     def bounds(self) -> tuple[int, int]:
-        """The most that `keep_aspect_ratio_resizer` makes of the short side and the long one."""
+        """The largest short side and long side that `keep_aspect_ratio_resizer` produces."""
         return self.fields.get("min_dimension", 600), self.fields.get("max_dimension", 1024)
 
     @property
@@ -41,7 +41,7 @@ class ImageResizer(Frozen):
 
     @property
     def constant_shape(self) -> Size | None:
-        """What every image becomes, if they all become the same."""
+        """The output size, if it is the same for every image."""
         if self.kind == FIXED:
             return self.fields.get("width", 300), self.fields.get("height", 300)
         return (self.bounds[1],) * 2 if self.pads else None

@@ -36,15 +36,19 @@ def dated_fields(message: str) -> dict[str, Dated]:
     """The fields of a message that only one of the two revisions has."""
     dated = {}
     for name in ADDED.get(message, ()):
-        other_way = f"write {_OLD_NAMES[name]}" if name in _OLD_NAMES else f"remove {name}"
+        other_way = (
+            f"rename the field to {_OLD_NAMES[name]}" if name in _OLD_NAMES else f"remove {name}"
+        )
         dated[name] = Dated(
-            "is refused by the Object Detection API of 2022, and taken by that of July 2024",
-            f"if the trainer refuses it, update the trainer or {other_way}",
+            "is rejected by the 2022 version of the Object Detection API, but accepted by the "
+            "July 2024 version",
+            f"if the trainer rejects this field, update the trainer or {other_way}",
         )
     if message == _DEEPMAC:
         for old, new in _NEW_NAMES.items():
             dated[old] = Dated(
-                "is refused by the Object Detection API of July 2024, and taken by that of 2022",
-                f"if the trainer refuses it, write {new}",
+                "is rejected by the July 2024 version of the Object Detection API, but accepted "
+                "by the 2022 version",
+                f"if the trainer rejects this field, rename it to {new}",
             )
     return dated

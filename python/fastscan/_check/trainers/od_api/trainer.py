@@ -45,44 +45,46 @@ _KEYS = {
 _TOO_LARGE = "maximum box coordinate value is larger than 1.100000"
 _NAN_LOSS = "LossTensor is inf or nan"
 _RESHAPE = "the requested shape requires a multiple of"
-_RANGE_ASSERTION = crash("stops in Faster R-CNN, in CenterNet and in any evaluation", _TOO_LARGE)
+_RANGE_ASSERTION = crash(
+    "stops when it trains Faster R-CNN or CenterNet, and when it evaluates any model", _TOO_LARGE
+)
 _NO_TARGET = silent(
-    "gives the boxes a target that is neither object nor background; the loss can diverge"
+    "gives these boxes a target that is neither an object nor background, so the loss can diverge"
 )
 
-_NO_CONCAT = crash("stops at the first such batch", "ConcatOp : Dimension")
+_NO_CONCAT = crash("stops at the first affected batch", "ConcatOp : Dimension")
 _SHARED: Answers = {
     **COMMON,
     "pattern.unmatched": crash(
         "cannot start", "Did not find any input files matching the glob pattern"
     ),
-    "image.absent": crash("stops at the first such record", "Input is empty"),
+    "image.absent": crash("stops at the first affected record", "Input is empty"),
     "image.rank-four": RANK_FOUR,
     "format.raw": crash("skips decoding, and stops when resizing", "input must be 4-dimensional"),
     "coordinates.uneven": crash(
-        "stops at the first such record", "ConcatOp : Dimension 1 in both shapes must be equal"
+        "stops at the first affected record", "ConcatOp : Dimension 1 in both shapes must be equal"
     ),
     "box.above": _RANGE_ASSERTION,
     "box.pixels": _RANGE_ASSERTION,
     "box.infinite": _RANGE_ASSERTION,
-    "box.outside": silent("has targets that lie outside the image"),
+    "box.outside": silent("trains on box targets that are outside the image"),
     "class.zero": _NO_TARGET,
     "class.above": _NO_TARGET,
     "class.empty-text": silent(
-        "gives these boxes the class of the last item that has no display_name"
+        "gives these boxes the class of the last label map item that has no display_name"
     ),
     "class.id-not-in-map": silent("leaves these boxes out of the evaluation", only_in_eval=True),
-    "keypoints.uneven": crash("stops at the first such record", _RESHAPE),
+    "keypoints.uneven": crash("stops at the first affected record", _RESHAPE),
     "keypoints.shifted": silent("gives boxes the keypoints of other boxes"),
-    "keypoints.swapped": silent("learns keypoints that are not on their objects"),
+    "keypoints.swapped": silent("learns keypoints that are in the wrong positions"),
     "weights.zero": silent("learns nothing from these boxes"),
-    "mask.shapeless": crash("stops at the first such record", _RESHAPE),
-    "mask.unsized": silent("takes the size for 1x1, so that every pixel becomes a mask of its own"),
+    "mask.shapeless": crash("stops at the first affected record", _RESHAPE),
+    "mask.unsized": silent("assumes an image size of 1x1, so every pixel becomes a separate mask"),
     "mask.unloaded": crash(
-        "has no masks for its mask loss", "Groundtruth instance masks not provided"
+        "stops because its mask loss gets no masks", "Groundtruth instance masks not provided"
     ),
-    "resize.no-anchor": crash("stops at an input of that size", "Reduction axis 1 is empty"),
-    "resize.pyramid": crash("stops at an input of that size", "Incompatible shapes"),
+    "resize.no-anchor": crash("stops at the first input of this size", "Reduction axis 1 is empty"),
+    "resize.pyramid": crash("stops at the first input of this size", "Incompatible shapes"),
     **harmless(
         "area.fraction",
         "box.empty",
@@ -112,35 +114,41 @@ OD_API = Trainer(
     config_settles_masks=True,
     memory=model_main_memory,
     spell_settings=as_blocks,
-    metric_cap_fix='To score them all, add metrics_set: "pascal_voc_detection_metrics" to '
+    metric_cap_fix='To score all detections, add metrics_set: "pascal_voc_detection_metrics" to '
     "eval_config.",
     reactions={
         **_SHARED,
-        "boxes.too-many": silent("keeps the first boxes of each image, and drops the rest"),
-        "classes.absent": crash("stops at the first such record", NO_SUCH_INDEX),
-        "classes.fewer": crash("stops at the first such record", "indices[1] = 1 is not in [0, 1)"),
-        "extras.uneven": crash("stops at the first such record", _RESHAPE),
-        "weights.fewer": silent("gives the other boxes weight 0"),
+        "boxes.too-many": silent(
+            "keeps the first boxes of each image, and drops the boxes above the limit"
+        ),
+        "classes.absent": crash("stops at the first affected record", NO_SUCH_INDEX),
+        "classes.fewer": crash(
+            "stops at the first affected record", "indices[1] = 1 is not in [0, 1)"
+        ),
+        "extras.uneven": crash("stops at the first affected record", _RESHAPE),
+        "weights.fewer": silent("uses a weight of 0 for the boxes that have no weight"),
         "weights.fewer-cropped": crash(
             "stops in the random crop", "indices[1] = 1 is not in [0, 1)"
         ),
         "box.nan": DROPS_BOXES,
         "box.inverted": crash(
-            "stops at the first such record", "assertion failed: [[...]] [[...]]"
+            "stops at the first affected record", "assertion failed: [[...]] [[...]]"
         ),
-        "class.unknown-text": silent("drops these boxes without a word, in model_main"),
+        "class.unknown-text": silent("silently drops these boxes in model_main"),
         "class.negative": DROPS_BOXES,
-        "image-class.invalid": crash("stops at the first such record", "Indices are not valid"),
-        "resize.turned": silent(
-            "pours the pixels of one shape into the other's rows, which scrambles the image"
+        "image-class.invalid": crash("stops at the first affected record", "Indices are not valid"),
+        "resize.rotated": silent(
+            "reshapes the image to the other shape in the batch, which scrambles its pixels"
         ),
-        "resize.unequal": crash("stops at the first such batch", "Cannot add tensor to the batch"),
+        "resize.unequal": crash(
+            "stops at the first affected batch", "Cannot add tensor to the batch"
+        ),
         **harmless("classes.more", "mask.more", "resize.padded"),
     },
 )
 
 _UNEVEN = crash(
-    "stops at the first such record", "Groundtruth boxes and labels have incompatible shapes"
+    "stops at the first affected record", "Groundtruth boxes and labels have incompatible shapes"
 )
 
 OD_API_LEGACY = OD_API._replace(
@@ -156,19 +164,19 @@ OD_API_LEGACY = OD_API._replace(
         "mask.more": crash("stops in the mask loss", "Condition x == y did not hold"),
         "weights.fewer-cropped": crash("stops in the random crop", "is not in [0, 1)"),
         "box.nan": _RANGE_ASSERTION,
-        "box.inverted": crash("gets a NaN loss", _NAN_LOSS),
+        "box.inverted": crash("stops with a NaN loss", _NAN_LOSS),
         "class.unknown-text": silent(
-            "keeps the boxes with no class, and the loss diverges until it stops with "
+            "keeps these boxes without a class, so the loss diverges until training stops with "
             f'"{_NAN_LOSS}"'
         ),
         "class.negative": _NO_TARGET,
         "resize.padded": silent(
-            "learns from boxes that are stretched over the padding, and off their objects, except "
-            "in older revisions of Faster R-CNN"
+            "learns from boxes that are stretched over the padding and miss their objects (except "
+            "in older versions of Faster R-CNN)"
         ),
-        "resize.turned": _NO_CONCAT,
+        "resize.rotated": _NO_CONCAT,
         "resize.unequal": _NO_CONCAT,
-        # Its evaluation defaults to the Pascal metrics, which know no crowds.
+        # Its evaluation uses the Pascal metrics by default, and they ignore the crowd flag.
         **harmless("crowd.scored"),
         **harmless("boxes.too-many", "extras.uneven", "image-class.invalid", "weights.fewer"),
     },

@@ -1,1 +1,1 @@
-"""The settings at which the builders and the training loops stop."""
+"""Settings that make the model builders or the training loops crash."""

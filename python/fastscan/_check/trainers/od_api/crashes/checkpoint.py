@@ -9,7 +9,7 @@ from fastscan._check.config.checkpoint import SUFFIX, Checkpoint
 from fastscan._check.config.path_parts import has_placeholder
 from fastscan._check.trainers.od_api.crashes.extractors import TF2, extractor_of, known_to, model_of
 from fastscan._check.trainers.od_api.crashes.section import (
-    CannotJudge,
+    CannotCheck,
     ConfigCrash,
     ConfigCrashes,
     Section,
@@ -24,7 +24,7 @@ _NO_TABLE = "Unable to open table file"
 _NO_LIST = "Couldn't find 'checkpoint' file or checkpoints in given directory"
 _NOT_OBJECT_BASED = "OSError: Checkpoint is expected to be an object-based checkpoint."
 _NO_VARIABLES = "ValueError: No variables to save"
-_FROM_SCRATCH = "restores no variable, and trains from scratch"
+_FROM_SCRATCH = "restores no variables, and trains from scratch"
 _OBJECT_GRAPH = "_CHECKPOINTABLE_OBJECT_GRAPH"
 _TF1_DETECTORS = {"FeatureExtractor", "FirstStageFeatureExtractor"}
 
@@ -50,33 +50,36 @@ def _is_tf2(pipeline: Section) -> bool:
         return True
     extractor = extractor_of(model)
     if extractor not in known_to(model.name):
-        raise CannotJudge("the extractor does not tell the version of TensorFlow")
+        raise CannotCheck(
+            "fastscan cannot determine the TensorFlow version from the feature extractor"
+        )
     return extractor in TF2[model.name]
 
 
 def _may_be_tf2(pipeline: Section) -> bool:
     try:
         return _is_tf2(pipeline)
-    except CannotJudge:
+    except CannotCheck:
         return True
 
 
 def _kind(train: Section) -> tuple[str, str]:
-    """The type of checkpoint that is in force, and a clause that says so."""
+    """Return the checkpoint type that applies, and a clause that describes it."""
     if kind := train.get(_TYPE, ""):
         return kind, f"{_TYPE} is {quoted(kind)}"
     kind = "detection" if train.get("from_detection_checkpoint", False) else "classification"
-    return kind, f"{_TYPE} is unset, which here means '{kind}'"
+    return kind, f"{_TYPE} is not set, so it defaults to '{kind}'"
 
 
 def _all_variables(pipeline: Section) -> ConfigCrashes:
     train, name = pipeline.block("train_config"), "load_all_detection_checkpoint_vars"
-    # A rejected field may be the checkpoint, which would then go unjudged.
+    # A rejected field may be a misspelt fine_tune_checkpoint, so report that it was not checked.
     train.has("fine_tune_checkpoint")
     if train.get(name, False) and _is_tf2(pipeline):
         yield ConfigCrash(
             line=train.line_of(name),
-            cause=f"{name} is true, and the model is one for TensorFlow 2",
+            cause=f"{name} is true, but this is a TensorFlow 2 model, which does not support that "
+            "setting",
             fix="remove this line",
             error=f"ValueError: train_pb2.{name} unsupported in TF2",
             only_tf2=True,
@@ -86,16 +89,17 @@ def _all_variables(pipeline: Section) -> ConfigCrashes:
 def _path(pipeline: Section, path: Setting[str], found: Checkpoint) -> ConfigCrashes:
     named = f"fine_tune_checkpoint {quoted(path.value)}"
     crash = partial(ConfigCrash, line=path.line, what=_LOADING)
-    write = f"write '{found.near[0]}'" if found.near else ""
+    write = f"change the path to '{found.near[0]}'" if found.near else ""
     suffix = SUFFIX.search(path.value)
     if suffix and found.state != "found":
-        # TensorFlow takes an index for a checkpoint of the oldest format, with no variables.
+        # TensorFlow reads an index file as a checkpoint in the oldest format, with no variables.
         is_empty = suffix[0] == ".index" and found.state != "absent"
         is_tf1 = is_empty and not _may_be_tf2(pipeline)
         error = _NO_VARIABLES if is_tf1 else _NOT_OBJECT_BASED if is_empty else _NO_TABLE
         yield crash(
-            cause=f"{named} ends in {suffix[0]}, and a checkpoint is named without its suffix",
-            fix=f"write '{path.value[: suffix.start()]}'",
+            cause=f"{named} ends in {suffix[0]}, but a checkpoint path must not include the file "
+            "suffix",
+            fix=f"change the path to '{path.value[: suffix.start()]}'",
             error=_NOT_FOUND if found.state == "absent" else error,
             unnoticed=_FROM_SCRATCH if is_tf1 else "",
         )
@@ -103,17 +107,17 @@ def _path(pipeline: Section, path: Setting[str], found: Checkpoint) -> ConfigCra
         is_folder = found.state == "folder"
         lacks_list = is_folder and not found.has_list and _may_be_tf2(pipeline)
         yield crash(
-            cause=f"{named} is {'a folder' if is_folder else 'a file that is no checkpoint'}",
-            fix=write or "write the path of the checkpoint's .index file, without that suffix",
+            cause=f"{named} is {'a folder' if is_folder else 'some other file'}, not a checkpoint",
+            fix=write or "use the path of the checkpoint's .index file, without the .index suffix",
             error=_NO_LIST if lacks_list else _NO_TABLE,
         )
     elif found.state == "absent":
-        fix = "write the path of the checkpoint's .index file, without that suffix"
+        fix = "use the path of the checkpoint's .index file, without the .index suffix"
         if has_placeholder(path.value):
             fix = "replace the placeholder with the path of a checkpoint, such as .../ckpt-0"
         yield crash(
-            cause=f"{named} is not on this machine",
-            fix=f"{write}, if that is the one you mean" if write else fix,
+            cause=f"{named} does not exist on this machine",
+            fix=f"{write}, if that is the checkpoint that you want" if write else fix,
             error=_NOT_FOUND,
             certain=False,
         )
@@ -128,9 +132,11 @@ def _path(pipeline: Section, path: Setting[str], found: Checkpoint) -> ConfigCra
             certain=False,
         )
     elif found.state == "remote":
-        raise CannotJudge("a checkpoint behind a URL or on another machine is not opened")
+        raise CannotCheck(
+            "fastscan does not open a checkpoint that is at a URL or on another machine"
+        )
     elif found.state == "closed":
-        raise CannotJudge("the checkpoint could not be opened")
+        raise CannotCheck("the checkpoint could not be opened")
 
 
 def _version(pipeline: Section) -> ConfigCrashes:
@@ -138,8 +144,8 @@ def _version(pipeline: Section) -> ConfigCrashes:
     if train.get(name, "V1") == "V1" and _is_tf2(pipeline):
         yield ConfigCrash(
             line=train.line_of(name, "fine_tune_checkpoint"),
-            cause=f"{name} is V1{'' if train.has(name) else ' by default'}, and the model is one "
-            "for TensorFlow 2",
+            cause=f"{name} is V1{'' if train.has(name) else ' by default'}, but this is a "
+            "TensorFlow 2 model",
             fix=f"set {name}: V2 in train_config",
             error="ValueError: Checkpoint version should be V2",
             what=_LOADING,
@@ -155,7 +161,7 @@ def _type(pipeline: Section) -> ConfigCrashes:
     if kind == "classification":
         if model.name == "center_net" and extractor_of(model).startswith("hourglass_"):
             yield crash(
-                cause=f"{says}, and an hourglass has no classification backbone",
+                cause=f"{says}, but hourglass models have no classification backbone",
                 fix=fix,
                 error="NotImplementedError: Classification backbone not supported",
                 only_tf2=True,
@@ -166,8 +172,8 @@ def _type(pipeline: Section) -> ConfigCrashes:
             error = "Unknown fine tune checkpoint type"
             error = '"fine_tune" is no longer supported' if kind == "fine_tune" else error
         yield crash(
-            cause=f"{says}, which this model does not take",
-            fix=f'{fix}, or "classification" if the checkpoint holds only a backbone',
+            cause=f"{says}, which this model does not support",
+            fix=f'{fix}, or "classification" if the checkpoint contains only a backbone',
             error=f"ValueError: {error}",
         )
 
@@ -176,7 +182,7 @@ def _contents(pipeline: Section, path: Setting[str], found: Checkpoint) -> Confi
     if SUFFIX.search(path.value) or found.state not in ("found", "no-data", "single-file"):
         return
     if found.scopes is None and found.state != "single-file":
-        raise CannotJudge("the checkpoint's index could not be read")
+        raise CannotCheck("the checkpoint's index could not be read")
     scopes, is_tf2 = found.scopes or frozenset(), _is_tf2(pipeline)
     if is_tf2 == (_OBJECT_GRAPH in scopes):
         yield from _against_type(pipeline.block("train_config"), scopes, is_tf2)
@@ -184,8 +190,8 @@ def _contents(pipeline: Section, path: Setting[str], found: Checkpoint) -> Confi
     ours, theirs = (2, 1) if is_tf2 else (1, 2)
     yield ConfigCrash(
         line=path.line,
-        cause=f"fine_tune_checkpoint {quoted(path.value)} is in the style of TensorFlow {theirs}, "
-        f"and the model is one for TensorFlow {ours}",
+        cause=f"fine_tune_checkpoint {quoted(path.value)} is a TensorFlow {theirs} checkpoint, "
+        f"but this is a TensorFlow {ours} model",
         fix=f"use this model's checkpoint from the TensorFlow {ours} detection model zoo",
         error=_NOT_OBJECT_BASED if is_tf2 else _NO_VARIABLES,
         what=_LOADING,
@@ -203,18 +209,18 @@ def _against_type(train: Section, scopes: frozenset[str], is_tf2: bool) -> Confi
         is_detector = bool(scopes & _TF1_DETECTORS)
         is_backbone = bool(scopes) and not is_detector
     if kind == "classification" and is_detector:
-        holds, right = "a whole detector", "detection"
+        holds, right = "contains a complete detector", "detection"
         error = "AssertionError: ... Python objects that were not bound to checkpointed values"
     elif kind == "detection" and is_backbone:
-        holds, right = "no detector", "classification"
+        holds, right = "does not contain a detector", "classification"
         error = "RuntimeError: The checkpoint type 'detection' is not supported when it contains"
     else:
         return
     yield ConfigCrash(
         line=train.line_of(_TYPE, "from_detection_checkpoint", "fine_tune_checkpoint"),
-        cause=f"{says}, and the checkpoint holds {holds}",
+        cause=f"{says}, but the checkpoint {holds}",
         fix=f'set {_TYPE}: "{right}"'
-        + (", or use a detector's checkpoint from today's model zoo" if is_backbone else ""),
+        + (", or use a detector checkpoint from the current model zoo" if is_backbone else ""),
         error=error if is_tf2 else _NO_VARIABLES,
         what=_LOADING,
         only_tf2=is_tf2,

@@ -1,4 +1,4 @@
-"""The feature extractors that the model builder knows, which also tell TensorFlow's version."""
+"""The feature extractors that the model builder knows, for each version of TensorFlow."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ TF2 = {
 
 
 def shortest_side(extractor: str) -> int:
-    """The extractor refuses an input with a shorter side. It is 1 where no minimum is known."""
+    """Return the extractor's minimum input width and height, or 1 if no minimum is known."""
     if extractor in known_to("ssd") and extractor not in _SSD_WITHOUT_MINIMUM:
         return 129 if extractor.startswith(("ssd_resnet", "ssd_efficientnet")) else 33
     is_checked = extractor.startswith(("faster_rcnn_resnet", "faster_rcnn_inception_v2"))

@@ -9,7 +9,7 @@ from fastscan._check.config.model import KeypointMap
 from fastscan._check.trainers.od_api.crashes.extractors import TF2, extractor_of, known_to, model_of
 from fastscan._check.trainers.od_api.crashes.keypoints import keypoint_crashes
 from fastscan._check.trainers.od_api.crashes.section import (
-    CannotJudge,
+    CannotCheck,
     ConfigCrash,
     ConfigCrashes,
     Section,
@@ -61,16 +61,22 @@ def _extractor(model: Section) -> ConfigCrashes:
     near = nearest_name(kind.lower(), known, 0.7)
     fix = f"use a type that model_builder.py lists for {model.name}"
     if near:
-        fix = f'write type: "{near}", if that is what you meant'
-    fault = f"is one for {owner}" if owner else "is not one that the API comes with"
+        fix = f'set type: "{near}", if that is what you meant'
+    fault = (
+        f"is for {owner} models, not for {model.name}"
+        if owner
+        else "is not part of the Object Detection API"
+    )
     yield ConfigCrash(
         line=model.block("feature_extractor").line_of("type"),
-        cause=f"the extractor {quoted(kind)} {fault}" if kind else "the extractor has no type",
+        cause=f"the feature extractor {quoted(kind)} {fault}"
+        if kind
+        else "feature_extractor has no type",
         fix=fix,
         error=_NOT_IN_ITS_MAP.get(model.name, f"KeyError: {quoted(kind)}")
         if owner
         else "is not supported for tf version",
-        # People register their own.
+        # Users can register their own extractors.
         certain=bool(owner),
     )
 
@@ -84,7 +90,8 @@ def _suppression(model: Section) -> ConfigCrashes:
     if nms.get(each, 100) > nms.get(total, 100):
         yield ConfigCrash(
             line=nms.line_of(each, total),
-            cause=f"{nms.says(each, 100)}, and {nms.says(total, 100)}",
+            cause=f"{nms.says(each, 100)}, but {nms.says(total, 100)}. The limit for one class "
+            "must not be higher than the total limit",
             fix=f"set {total}: {nms.get(each, 100)}",
             error=f"ValueError: {each} should be no greater than {total}.",
         )
@@ -96,13 +103,13 @@ def _overlap(block: Section, name: str, default: float) -> ConfigCrashes:
         yield ConfigCrash(
             line=block.line_of(name),
             cause=f"{block.says(name, default)}, which is not between 0 and 1",
-            fix=f"write a fraction, such as the default of {default}",
+            fix=f"use a value from 0 to 1, such as the default of {default}",
             error="ValueError: iou_threshold not in [0, 1.0].",
         )
 
 
 def _foreign_option(model: Section) -> ConfigCrashes:
-    """The builder hands on whatever is written, such as what an earlier extractor needed."""
+    """Find options that the extractor rejects, often left over from a different extractor."""
     kind, extractor = extractor_of(model), model.block("feature_extractor")
     if kind in _LAYERED:
         name, argument = "fpn", "fpn_min_level"
@@ -113,7 +120,7 @@ def _foreign_option(model: Section) -> ConfigCrashes:
     if extractor.has(name):
         yield ConfigCrash(
             line=extractor.line_of(name),
-            cause=f"{kind} takes no {name}",
+            cause=f"{kind} does not accept the setting {name}",
             fix=f"remove {name} from feature_extractor",
             error=f"got an unexpected keyword argument '{argument}'",
         )
@@ -139,7 +146,9 @@ def _layers(model: Section) -> ConfigCrashes:
         )
         maps = levels[1] - levels[0] + 1
     else:
-        raise CannotJudge("the extractor's feature maps are not known")
+        raise CannotCheck(
+            "fastscan does not know how many feature maps the feature extractor produces"
+        )
     if anchors.name == "ssd_anchor_generator":
         layers = anchors.get("num_layers", 6)
         layers = min(layers, anchors.count("scales") or layers)
@@ -152,12 +161,12 @@ def _layers(model: Section) -> ConfigCrashes:
         low, high = levels or (low, low + maps - 1)
         fix = f"set min_level: {low} and max_level: {high} in {anchors.name}"
     else:
-        raise CannotJudge(f"the layers of {anchors.name} are not counted")
+        raise CannotCheck(f"fastscan cannot count the layers of {anchors.name}")
     if layers != maps > 0:
         yield ConfigCrash(
             line=anchors.line_of("num_layers", "min_level", "max_level"),
-            cause=f"{anchors.name} has {counted(layers, 'layer')}, and the extractor gives "
-            f"{counted(maps, 'feature map')}",
+            cause=f"{anchors.name} has {counted(layers, 'layer')}, but the feature extractor "
+            f"produces {counted(maps, 'feature map')}",
             fix=fix,
             error="ValueError: Number of feature maps is expected to equal the length of "
             "`num_anchors_per_location`.",
@@ -170,7 +179,7 @@ def _inception(model: Section) -> ConfigCrashes:
     if kind in ("ssd_inception_v2", "ssd_inception_v3") and not extractor.get(name, False):
         yield ConfigCrash(
             line=extractor.line_of(name, "type"),
-            cause=f"{kind} needs {name}",
+            cause=f"{kind} requires {name} to be true",
             fix=f"set {name}: true in feature_extractor",
             error="feature extractor always uses",
         )
@@ -184,7 +193,8 @@ def _matcher(model: Section) -> ConfigCrashes:
     if matcher.get(low, 0.5) > matcher.get(high, 0.5):
         yield ConfigCrash(
             line=matcher.line_of(low, high),
-            cause=f"{matcher.says(low, 0.5)}, and {matcher.says(high, 0.5)}",
+            cause=f"{matcher.says(low, 0.5)}, but {matcher.says(high, 0.5)}. The first must not "
+            "be higher than the second",
             fix=f"set {low}: {matcher.get(high, 0.5):.7g}, or lower",
             error=f"ValueError: {low} needs to be smaller or equal",
         )
@@ -197,7 +207,8 @@ def _miner(model: Section) -> ConfigCrashes:
     ):
         yield ConfigCrash(
             line=loss.line_of("hard_example_miner"),
-            cause="the loss has both hard_example_miner and weighted_sigmoid_focal",
+            cause="the loss has both hard_example_miner and weighted_sigmoid_focal, which cannot "
+            "be used together",
             fix="remove the hard_example_miner block",
             error="ValueError: HardExampleMiner should not be used with sigmoid focal loss",
         )
@@ -209,7 +220,8 @@ def _proposals(model: Section) -> ConfigCrashes:
     if sampled > proposed:
         yield ConfigCrash(
             line=model.line_of(batch, proposals),
-            cause=f"{model.says(batch, 64)}, and {model.says(proposals, 300)}",
+            cause=f"{model.says(batch, 64)}, but {model.says(proposals, 300)}. The second stage "
+            "cannot sample more proposals than the first stage produces",
             fix=f"set {proposals}: {sampled}, or {batch}: {proposed}",
             error=f"ValueError: {batch} should be no greater than {proposals}.",
         )
@@ -222,7 +234,7 @@ def _stages(model: Section) -> ConfigCrashes:
     if stages not in (1, 2, 3):
         yield ConfigCrash(
             line=line,
-            cause=model.says(name, 2),
+            cause=f"{model.says(name, 2)}, but it must be 1, 2 or 3",
             fix=f"set {name}: 2 for boxes, or 3 for boxes and masks",
             error="ValueError: Number of stages should be a value in {1, 2, 3}.",
         )
@@ -234,16 +246,18 @@ def _stages(model: Section) -> ConfigCrashes:
     if stages == 3 and not masks:
         yield ConfigCrash(
             line=line,
-            cause=f"{name} is 3, and the third stage has no mask head",
-            fix=f"for boxes alone, set {name}: 2. For masks, give {head.name} "
-            "predict_instance_masks: true and conv_hyperparams",
+            cause=f"{name} is 3, but the model has no mask head for the third stage",
+            fix=f"to predict only boxes, set {name}: 2. To predict masks, add "
+            f"predict_instance_masks: true and conv_hyperparams to {head.name}",
             error="KeyError: 'mask_predictions'",
         )
     elif stages == 2 and masks:
         yield ConfigCrash(
             line=head.line_of("predict_instance_masks"),
-            cause=f"predict_instance_masks is true, and {model.says(name, 2)}",
-            fix=f"for masks, set {name}: 3 in faster_rcnn. For boxes alone, remove this line",
+            cause=f"predict_instance_masks is true, but {model.says(name, 2)}. The mask head runs "
+            "only in a third stage",
+            fix=f"to predict masks, set {name}: 3 in faster_rcnn. To predict only boxes, remove "
+            "this line",
             error="",
             what="never runs the mask head, and learns only boxes",
             effect="silent",

@@ -35,7 +35,7 @@ def _manual(rate: Section) -> ConfigCrashes:
         fix = f"set initial_learning_rate: {first.get('learning_rate', 0.002):.7g}, and remove "
         yield ConfigCrash(
             line=first.line_of("step"),
-            cause=f"the schedule's first {first.says('step', 0)}",
+            cause=f"the schedule's first {first.says('step', 0)}, but it must be above 0",
             fix=fix + "this schedule block" if entries[1:] else "set step: 1",
             error="ValueError: First step cannot be zero.",
         )
@@ -43,8 +43,9 @@ def _manual(rate: Section) -> ConfigCrashes:
         if entry.get("step", 0) <= (earlier := before.get("step", 0)):
             yield ConfigCrash(
                 line=entry.line_of("step"),
-                cause=f"{entry.says('step', 0)}, and the one before it is {earlier}",
-                fix=f"give it a step above {earlier}, or put the schedule blocks in rising order",
+                cause=f"{entry.says('step', 0)}, but it must be above the previous step, which is "
+                f"{earlier}",
+                fix=f"use a step above {earlier}, or sort the schedule blocks by increasing step",
                 error="ValueError: Entries in boundaries must be strictly increasing.",
             )
             return
@@ -55,16 +56,19 @@ def _cosine(rate: Section) -> ConfigCrashes:
     if warmup > (total := rate.get("total_steps", 4_000_000)):
         yield ConfigCrash(
             line=rate.line_of("warmup_steps", "total_steps"),
-            cause=f"{rate.says('warmup_steps', 10_000)}, and {rate.says('total_steps', 4_000_000)}",
-            fix=f"set warmup_steps: {total // 10}, a tenth of total_steps, or raise total_steps",
+            cause=f"{rate.says('warmup_steps', 10_000)}, but "
+            f"{rate.says('total_steps', 4_000_000)}. The warm-up must not be longer than "
+            "total_steps",
+            fix=f"set warmup_steps: {total // 10} (a tenth of total_steps), or raise total_steps",
             error="ValueError: total_steps must be larger or equal to warmup_steps.",
         )
     base = rate.get("learning_rate_base", 0.002)
     if warmup > 0 and rate.get("warmup_learning_rate", 0.0002) > base:
         yield ConfigCrash(
             line=rate.line_of("warmup_learning_rate", "learning_rate_base"),
-            cause=f"{rate.says('warmup_learning_rate', 0.0002)}, and "
-            f"{rate.says('learning_rate_base', 0.002)}",
-            fix=f"set warmup_learning_rate: {base / 10:.3g}, a tenth of the base rate",
+            cause=f"{rate.says('warmup_learning_rate', 0.0002)}, but "
+            f"{rate.says('learning_rate_base', 0.002)}. The warm-up rate must not be higher than "
+            "the base rate",
+            fix=f"set warmup_learning_rate: {base / 10:.3g} (a tenth of the base rate)",
             error="ValueError: learning_rate_base must be larger or equal to warmup_learning_rate.",
         )

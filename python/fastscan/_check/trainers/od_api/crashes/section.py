@@ -1,4 +1,4 @@
-"""What the checks share: a block that knows its line, a crash, and the reasons not to judge."""
+"""Shared types for the config checks: a block with its line, a crash, and reasons to skip."""
 
 from __future__ import annotations
 
@@ -34,16 +34,16 @@ class ConfigCrash(Frozen):
 ConfigCrashes = Iterator[ConfigCrash]
 
 
-class CannotJudge(Exception):
+class CannotCheck(Exception):
     """Ends one check. Its text says why."""
 
 
-class Absent(CannotJudge):
+class Absent(CannotCheck):
     """Its text is the name of a block that a check needs."""
 
 
 class Section:
-    """A block that gives no default where a rejected field may have been meant to set it."""
+    """A config block. It does not return a default if a rejected field may be a typo for it."""
 
     def __init__(self, block: Block, name: str = "", line: int | None = None) -> None:
         self._block = block
@@ -52,7 +52,7 @@ class Section:
 
     def has(self, name: str) -> bool:
         if self._block.rejected and not self._block.last(name):
-            raise CannotJudge("a block has a field that the trainer refuses")
+            raise CannotCheck("a block in the config has a field that the trainer rejects")
         return self._block.last(name) is not None
 
     def get(self, name: str, default: Any) -> Any:
@@ -77,14 +77,14 @@ class Section:
         raise Absent(name)
 
     def one_of(self, *names: str) -> Section:
-        """The member in force of a oneof of blocks."""
+        """Return the selected member of a oneof of blocks."""
         if entry := self._block.oneof(*names):
             return Section(entry.value, entry.name, entry.line)
         self.has(names[0])
         raise Absent(self.name)
 
     def line_of(self, *names: str) -> int | None:
-        """That of the first of these fields that is written, or else the block's own."""
+        """Return the line of the first of these fields that is set, or else the block's line."""
         return next((field.line for field in map(self._block.last, names) if field), self.line)
 
     def says(self, name: str, default: float) -> str:
@@ -94,8 +94,8 @@ class Section:
         return f"{name} is {text}{'' if self.has(name) else ' by default'}"
 
 
-def judged(checks: Iterable[Callable[[], ConfigCrashes]]) -> tuple[list[ConfigCrash], str]:
-    """What the checks find, and in one clause why some of them could not finish."""
+def run_checks(checks: Iterable[Callable[[], ConfigCrashes]]) -> tuple[list[ConfigCrash], str]:
+    """Return the crashes that the checks find, and a clause on why any check could not finish."""
     crashes: list[ConfigCrash] = []
     absent: dict[str, None] = {}
     reasons: dict[str, None] = {}
@@ -104,7 +104,7 @@ def judged(checks: Iterable[Callable[[], ConfigCrashes]]) -> tuple[list[ConfigCr
             crashes.extend(check())
         except Absent as block:
             absent[str(block)] = None
-        except CannotJudge as reason:
+        except CannotCheck as reason:
             reasons[str(reason)] = None
     lacks = [f"the config has no {listed(absent, 1)}"] if absent else []
     return crashes, "; ".join([*lacks, *reasons])
