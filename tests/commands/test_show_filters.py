@@ -5,6 +5,7 @@ import gzip
 import numpy as np
 import pytest
 from fastscan._render.pictures.pen import MARK
+from fastscan._words import shortened
 from PIL import Image
 from support import LABEL, TEXT, XMAX, XMIN, framed, record, run, run_json, write, write_bytes
 
@@ -82,3 +83,14 @@ def test_the_table_has_each_box_with_its_name(tmp_path):
         (0, "cat", 0.1),
         (1, None, 0.5),
     ]
+
+
+@pytest.mark.parametrize("width", [20, 28, 40, 60])
+def test_a_name_that_was_shortened_is_found(width, tmp_path):
+    names = [f"{n}/{'é' * 70}_{n}.jpg" for n in range(3)] + [f"3{'.' * 70}3", "0/é...0.jpg"]
+    path = write(tmp_path / "a.record", [record({"image/filename": [it.encode()]}) for it in names])
+    for number in (1, 3):
+        assert numbers(path, "--name", shortened(names[number], width)) == [number]
+    assert numbers(path, "--name", names[4]) == [0, 4]
+    for other in ("0/é...1.jpg", "...", "...jpg", "0/..."):
+        assert numbers(path, "--name", other) == []

@@ -17,7 +17,8 @@ pub struct Filter {
     pub records: Option<(u64, u64)>,
     /// An offset anywhere in the record.
     pub offset: Option<u64>,
-    /// The file name, with or without its folder, or the source id.
+    /// The file name, with or without its folder, or the source id. It may be shortened to
+    /// `start...end`, as names are in fastscan's output.
     pub name: Option<Vec<u8>>,
     /// A box, or the image, has one of these texts or one of these ids.
     pub class_texts: Vec<Vec<u8>>,
@@ -86,6 +87,7 @@ impl Filter {
 fn is_named(record: &Record, wanted: &[u8]) -> bool {
     let matches = |name: &[u8]| {
         name == wanted
+            || is_shortened_to(name, wanted)
             || name.ends_with(wanted)
                 && name.rsplit(|byte| b"/\\".contains(byte)).next() == Some(wanted)
     };
@@ -93,6 +95,18 @@ fn is_named(record: &Record, wanted: &[u8]) -> bool {
         .iter()
         .any(|&role| record.view.first_bytes(role).is_some_and(matches))
         || matches!(record.view.name(), Name::Number(id) if id.to_string().as_bytes() == wanted)
+}
+
+/// Whether `short` is `name` with its middle replaced by three dots. The name may have dots of its
+/// own next to them, so every run of three is tried.
+fn is_shortened_to(name: &[u8], short: &[u8]) -> bool {
+    const DOTS: &[u8] = b"...";
+    name.len() > short.len()
+        && (1..short.len().saturating_sub(DOTS.len())).any(|at| {
+            let (start, rest) = short.split_at(at);
+            rest.strip_prefix(DOTS)
+                .is_some_and(|end| name.starts_with(start) && name.ends_with(end))
+        })
 }
 
 pub struct Cursor {
