@@ -100,7 +100,7 @@ def stats(
     Args:
         paths: One or many files, folders, globs, `name@N` shard sets or URLs.
         label_map: A file with the name of each class id, as `.pbtxt`, CSV, YAML or JSON. The
-            default is the label map beside the records, if there is one.
+            default is the label map in the records' folder, if there is one.
         fast: Skip the image bytes. Payload checksums are then not verified, so only damage to the
             framing of records is found.
         html: Also write the report to this file, as one page that works offline.
@@ -439,8 +439,8 @@ def fix(
             format of each split, such as `{"eval": "yxyx"}`.
         compact_ids: Number the classes from 1 without gaps, and write `label_map.pbtxt`.
         drop_class: The classes whose boxes are removed, by name or id. The images are kept.
-        merge_duplicates: Join the records that hold the same image into one record.
-        val_split: The share of the training records to move to a new validation split, such as 0.2.
+        merge_duplicates: Merge the records that contain the same image into one record.
+        val_split: The part of the training records to move to a new validation split, such as 0.2.
         sample: Keep only this many records of each split, with every class if there is room.
         repair: Whether to make the default repairs. If false, only the requested changes are made,
             and damage is still skipped.
@@ -572,12 +572,12 @@ def convert(
         dry_run: Work out the plan and the counts, and write nothing.
         encoding: The encoding of the annotation files that declare none, such as `"cp1252"`.
         boxes_as: What a box's four numbers are, such as `"xywh"` or `"cxcywh:fractions"`, or a dict
-            with one such format for each split. By default the format's own convention holds.
+            with one such format for each split. The default is the format's usual one.
         drawn_on: For photos with an EXIF orientation, whether the boxes were drawn on the
-            `"upright"` photo or on the `"stored"` pixels. By default the dataset must show it.
-        pixels_of: Where an annotation states another size than its image has, whether the boxes
-            count the pixels of the `"annotation"` or of the `"image"`. By default the dataset must
-            show it.
+            `"upright"` photo or on the `"stored"` pixels. By default it is detected if possible.
+        pixels_of: If an annotation states a different size than its image has, whether the box
+            coordinates refer to the size in the `"annotation"` or to the size of the `"image"`. By
+            default it is detected if possible.
         decode: Decode every image in the check of the written records. False is faster.
         threads: The number of threads. The default is one for each core that the process may use.
         layout: With `to`, the layout of the records, such as `"od-api"` or `"tfds"`. By default it
@@ -643,7 +643,7 @@ def compare(
         old: The earlier version, as one or many files, folders, globs, `name@N` shard sets or URLs.
         new: The later version, in the same forms.
         label_map: A file with the name of each class id, as `.pbtxt`, CSV, YAML or JSON. It is used
-            for both versions. Without it, each version has the label map beside its records.
+            for both versions. Without it, each version uses the label map in its own folder.
         examples: How many images to list for each kind of change.
         threads: The number of threads. The default is one for each core that the process may use.
         layout: The layout that says which keys hold the boxes, classes and masks, such as
@@ -720,7 +720,7 @@ def records(
     Args:
         paths: One or many files, folders, globs, `name@N` shard sets or URLs.
         keys: The features to read, as names or as globs such as `"image/object/*"`. By default all
-            are read.
+            are read. If one matches no key of the first records, a warning names the nearest key.
         raw: Yield each payload as `bytes`, whatever it holds. Checksums are still verified.
         skip_damaged: Skip damaged spans and payloads that are not an `Example`, and do not raise
             `DamageError`.
@@ -746,7 +746,7 @@ def records(
 
     scanner = Scanner(layout=layout, key=key, anonymous=anonymous)
     if raw and keys is not None:
-        raise UsageError("raw=True yields whole payloads, so it cannot be combined with keys")
+        raise UsageError("raw=True yields unparsed payloads, so it cannot be combined with keys")
     if raw:
         return iterate_payloads(scanner.finder.find(paths), skip_damaged)
     return iterate(scanner, scanner.finder.find(paths), keys, skip_damaged)
@@ -816,7 +816,7 @@ def dataset(
         layout: The layout that says which keys hold the boxes, classes and masks, such as
             `"od-api"` or `"tfds"`. By default it is detected for each record.
         key: Keys that replace those of the layout, by role, such as `{"xmin": "bbox/left"}`.
-        anonymous: Look up buckets without credentials. Their files are refused all the same.
+        anonymous: Access buckets without credentials. Remote files are still rejected.
 
     Returns:
         A sequence of `Record`, or of `bytes` with `raw`, in file order. Each record is read and
@@ -826,15 +826,15 @@ def dataset(
         UsageError: An argument has the wrong type or a value that cannot be used, one of `keys`
             matches nothing, or a file is compressed, a pipe or a URL.
         InputError: A file is missing, cannot be read, or changed after it was indexed.
-        DamageError: A file is cut or has a damaged header, or a record that you ask for is damaged
-            or is not an `Example`.
+        DamageError: A file is truncated or has a damaged header, or a record that you ask for is
+            damaged or is not an `Example`.
     """
     from fastscan._scan.dataset import Dataset
     from fastscan._scan.scanner import Scanner
 
     scanner = Scanner(threads=threads, layout=layout, key=key, anonymous=anonymous)
     if raw and keys is not None:
-        raise UsageError("raw=True gives whole payloads, so it cannot be combined with keys")
+        raise UsageError("raw=True returns unparsed payloads, so it cannot be combined with keys")
     inputs = scanner.finder.find(paths)
     return Dataset(scanner, inputs, keys=keys, raw=raw, skip_damaged=skip_damaged)
 
@@ -891,7 +891,7 @@ def boxes(
     Args:
         paths: One or many files, folders, globs, `name@N` shard sets or URLs.
         label_map: A label map that names the classes of boxes without a stored text. By default the
-            names come from the label map beside the records, or from TFDS.
+            names come from the label map in the records' folder, or from TFDS.
         skip_damaged: Skip damaged spans and payloads that are not an `Example`, and do not raise
             `DamageError`.
         threads: The number of threads. The default is one for each core that the process may use.
@@ -946,7 +946,7 @@ def table(
         keys: The features to read, as names or globs such as `"image/object/*"`. By default all
             are read.
         rows: `"records"` gives one row for each record. `"boxes"` gives one for each box, with the
-            columns of `boxes`, and needs no first pass. It takes neither `keys` nor `schema`.
+            columns of `boxes`, and needs no first pass. It accepts neither `keys` nor `schema`.
         schema: The columns, so that no pass is needed to find them. It is a dictionary such as
             `{"fare": "float32", "tokens": "list<int64>"}`, another table's `schema`, or a
             `pyarrow.Schema`. Keys that it does not name are not read.
@@ -1013,12 +1013,12 @@ def view(
             `object`. Only these records or boxes are shown.
         without: A selection of records or boxes to leave out.
         label_map: A file with the name of each class id, as `.pbtxt`, CSV, YAML or JSON. The
-            default is the label map beside the records, if there is one.
+            default is the label map in the records' folder, if there is one.
         threads: The number of threads. The default is one for each core that the process may use.
         layout: The layout that says which keys hold the boxes, classes and masks, such as
             `"od-api"` or `"tfds"`. By default it is detected for each record.
         key: Keys that replace those of the layout, by role, such as `{"xmin": "bbox/left"}`.
-        anonymous: Look up buckets without credentials. Their files are refused all the same.
+        anonymous: Access buckets without credentials. Remote files are still rejected.
 
     Returns:
         A handle with the page's `url` and a method `close()`. In a notebook it displays the page.

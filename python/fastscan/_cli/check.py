@@ -1,4 +1,4 @@
-"""`fastscan check`, and the set-up flags that `explain` and `fix` share with it."""
+"""`fastscan check`, and the configuration flags that `explain`, `fix` and `show` share."""
 
 from __future__ import annotations
 
@@ -8,36 +8,104 @@ from fastscan._check.options import CheckOptions
 from fastscan._check.trainers.registry import TRAINERS
 from fastscan._cli import shared
 
+# Importing the model tables is slow, so the names are repeated here. A test compares the two.
+MODELS_HELP = (
+    "efficientdet-d0 to efficientdet-d7, efficientdet-d7x, efficientdet-lite0 to "
+    "efficientdet-lite4, efficientdet-lite3x, retinanet, retinanet_resnetfpn_coco, "
+    "retinanet_spinenet_coco, retinanet_mobile_coco, maskrcnn, fasterrcnn_resnetfpn_coco, "
+    "maskrcnn_resnetfpn_coco, maskrcnn_spinenet_coco, cascadercnn_spinenet_coco, "
+    "maskrcnn_mobilenet_coco, yolo_darknet, scaled_yolo, coco_yolov7, coco_yolov7tiny, coco_yolov7x"
+)
 
-def add_setup(parser: argparse.ArgumentParser, *, judging: bool = True) -> None:
-    add = parser.add_argument_group("set-up").add_argument
+USAGE = "[PATH ...]"
+DESCRIPTION = (
+    "Find the problems in a dataset that will crash training or silently harm it. Each finding "
+    "says which records are affected and how to fix them."
+)
+EXAMPLE_COMMANDS = (
+    "fastscan check train.record --eval val.record",
+    "fastscan check --config pipeline.config --html report.html",
+)
+
+
+def add_configuration(parser: argparse.ArgumentParser, *, rule_flags: bool = True) -> None:
+    add = parser.add_argument_group("training configuration").add_argument
     add(
         "--config",
         metavar="FILE",
-        help="a pipeline.config, or EfficientDet's or Model Garden's YAML",
+        help="your training config: a pipeline.config, or the YAML file of EfficientDet or Model "
+        "Garden. It supplies the records, the label map and the trainer's limits. A PATH "
+        "replaces its records",
     )
-    add("--no-config", action="store_true", help="do not look for a config or a label map")
-    add("--eval", nargs="+", action="extend", metavar="PATH", help="the evaluation split")
-    add("--trainer", choices=list(TRAINERS), metavar="NAME", help=", ".join(TRAINERS))
-    add("--hparams", metavar="TEXT", help="EfficientDet's hparams: a=1,b=2 or a YAML file")
-    add("--model", metavar="NAME", help="such as efficientdet-d0, or Model Garden's experiment")
-    add("--num-classes", type=shared.positive, metavar="N", help="as the trainer is told")
+    add(
+        "--no-config",
+        action="store_true",
+        help="do not search the project folder for a config or a label map",
+    )
+    add(
+        "--eval",
+        nargs="+",
+        action="extend",
+        metavar="PATH",
+        help="the evaluation records. The other paths are then the training records (default: "
+        "the names of files and folders decide the splits)",
+    )
+    add(
+        "--trainer",
+        choices=list(TRAINERS),
+        metavar="NAME",
+        help=f"the training code to check for: {', '.join(TRAINERS)}. "
+        "--config or --model also selects it",
+    )
+    add(
+        "--hparams",
+        metavar="TEXT",
+        help="the --hparams value that you give EfficientDet, as text such as a=1,b=2 or as a "
+        "YAML file",
+    )
+    add(
+        "--model",
+        metavar="NAME",
+        help=f"the EfficientDet model or the Model Garden experiment that you train: {MODELS_HELP}",
+    )
+    add(
+        "--num-classes",
+        type=shared.positive,
+        metavar="N",
+        help="the num_classes value in your training config",
+    )
     add(
         "--ram",
         metavar="SIZE",
-        help="of the training machine, such as 12.7GB (default: this one's)",
+        help="the memory of the training machine, such as 12.7GB or 16GiB "
+        "(default: the memory of this machine)",
     )
     add(
         "--decode",
         action=argparse.BooleanOptionalAction,
-        help="decode every image and find edited copies, which is the default; "
+        help="decode every image to find corrupt images and edited copies. This is the default; "
         "--no-decode is faster",
     )
     parser.set_defaults(select=[], ignore=[], strict=False, examples=None)
-    if judging:
-        add("--select", action="append", metavar="RULES", help="run only these; comma-separated")
-        add("--ignore", action="append", metavar="RULES", help="do not run these")
-        add("--strict", action="store_true", help="exit 1 on warnings too")
+    if rule_flags:
+        add(
+            "--select",
+            action="append",
+            metavar="RULES",
+            help="run only these rules, separated by commas. The rules about unreadable files "
+            f"run with any selection. {shared.RULES_HELP}",
+        )
+        add(
+            "--ignore",
+            action="append",
+            metavar="RULES",
+            help=f"do not run these rules, separated by commas. {shared.RULES_HELP}",
+        )
+        add(
+            "--strict",
+            action="store_true",
+            help="also exit with status 1 if there is a warning or a selected rule could not run",
+        )
 
 
 def request_for(options: argparse.Namespace) -> CheckOptions:
@@ -72,9 +140,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--examples",
         type=lambda text: text if text == "all" else shared.positive(text),
         metavar="N",
-        help="records to list for each finding, or all (default: 3)",
+        help="how many records to list for each finding: a number, or all (default: 3, or 5 in "
+        "JSON)",
     )
-    add_setup(parser)
+    add_configuration(parser)
     shared.add_html(parser)
     shared.add_scheduler(parser)
 

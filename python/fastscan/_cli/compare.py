@@ -13,27 +13,46 @@ from fastscan._words import byte_size, counted
 
 PRINTED_EXAMPLES = 3
 
+USAGE = "OLD NEW"
+DESCRIPTION = (
+    "List the images that were added, removed, changed or moved between two versions of a "
+    "dataset. OLD and NEW are each one PATH. Images are matched by their bytes, so the order of "
+    "the records does not matter."
+)
+EXAMPLE_COMMANDS = (
+    "fastscan compare old.record new.record",
+    "fastscan compare old/ new/ --html changes.html",
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s OLD NEW [options]"
     shared.add_paths(parser)
     add = parser.add_argument
-    add("--all", action="store_true", help="list every class that shifted, and all damage")
+    add(
+        "--all",
+        action="store_true",
+        help="list every class whose count changed, and every damaged part of a file",
+    )
     add(
         "--examples",
         type=shared.positive,
         metavar="N",
-        help=f"of each kind of change (default: {PRINTED_EXAMPLES}; {EXAMPLES} in JSON and HTML)",
+        help="how many images to list for each kind of change "
+        f"(default: {PRINTED_EXAMPLES}, or {EXAMPLES} in JSON and HTML)",
     )
-    add("--html", metavar="FILE", help="also write the comparison as one offline page")
+    add(
+        "--html",
+        metavar="FILE",
+        help="also write the comparison to this HTML file, which works offline",
+    )
     shared.add_scheduler(parser)
 
 
 def run(options: argparse.Namespace) -> bool:
     if len(options.paths) != 2:
         raise UsageError(
-            f"compare takes OLD and NEW, and got {counted(len(options.paths), 'path')}; "
-            f"for several files, give their folder or a pattern in quotes"
+            f"compare needs two paths, OLD and NEW, but got {counted(len(options.paths), 'path')}. "
+            "If a version has several files, give their folder or a glob in quotes"
         )
     old, new = options.paths
     result = command.run(

@@ -9,6 +9,16 @@ from fastscan._commands.convert import run as convert
 from fastscan._commands.convert.options import CHOICES, ConvertOptions
 from fastscan._files.annotations.detection import FORMATS
 
+USAGE = "SOURCE ... --out DIR"
+DESCRIPTION = (
+    "Convert COCO, Pascal VOC, YOLO or CSV annotations to TFRecord files, and check the result. "
+    "With --to, convert TFRecord files to one of those formats or to Parquet."
+)
+EXAMPLE_COMMANDS = (
+    "fastscan convert annotations/ --out records",
+    "fastscan convert train.record --to coco --out exported",
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -16,39 +26,74 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "paths",
         nargs="+",
         metavar="SOURCE",
-        help="a file or folder of annotations; with --to, records",
+        help="a file or folder of annotations. With --to, the records to convert",
     )
-    add("--out", required=True, metavar="DIR", help="the folder to write to")
+    add(
+        "--out",
+        required=True,
+        metavar="DIR",
+        help="the folder to write to. No existing file is overwritten",
+    )
     formats = ", ".join(FORMATS)
-    add("--from", dest="source_format", metavar="FORMAT", help=f"{formats} (default: detected)")
-    add("--images", metavar="DIR", help="where the images are (default: in the source's folder)")
-    add("--masks", action="store_true", help="draw COCO's and YOLO's outlines as masks")
-    add("--to", metavar="FORMAT", help="take records back to one of those formats, or to parquet")
-    add("--dry-run", action="store_true", help="print the plan and the counts; write nothing")
+    add(
+        "--from",
+        dest="source_format",
+        metavar="FORMAT",
+        help=f"the format of SOURCE: {formats}, or tfrecord together with --to (default: detected)",
+    )
+    add(
+        "--images",
+        metavar="DIR",
+        help="the folder that contains the images (default: search the folder of SOURCE)",
+    )
+    add(
+        "--masks",
+        action="store_true",
+        help="draw the polygons in COCO or YOLO annotations as PNG masks in the records",
+    )
+    add(
+        "--to",
+        metavar="FORMAT",
+        help=f"convert records to this format: {formats} or parquet "
+        "(default: tfrecord, which converts annotations to records)",
+    )
+    add("--dry-run", action="store_true", help="print what would be written, but write nothing")
     add(
         "--decode",
         action=argparse.BooleanOptionalAction,
         default=True,
-        help="decode every image in the check of the written records; --no-decode is faster",
+        help="decode every image when the written records are checked. This is the default; "
+        "--no-decode is faster",
     )
-    add = parser.add_argument_group("for what the files do not say").add_argument
-    add("--encoding", default="utf-8", metavar="NAME", help="such as cp1252 (default: utf-8)")
+    add = parser.add_argument_group("how to read the annotations").add_argument
+    add(
+        "--encoding",
+        default="utf-8",
+        metavar="NAME",
+        help="the text encoding of annotation files that do not declare one, such as cp1252 "
+        "(default: utf-8)",
+    )
     add(
         "--boxes-as",
         action="append",
         default=[],
         metavar="FORM",
-        help="what a box's four numbers are, such as xywh or cxcywh:fractions",
+        help="the box format that the annotations really use, as FORM or FORM:UNIT, such as xywh "
+        "or cxcywh:fractions. Without UNIT, the usual unit of the annotation format applies. "
+        "Write SPLIT=FORM to set it for one split." + shared.box_formats_help(),
     )
     add(
         "--drawn-on",
         choices=CHOICES["drawn_on"],
-        help="the picture that was labelled, for photos with an EXIF orientation",
+        help="for photos with an EXIF orientation: whether the boxes were drawn on the upright "
+        "photo or on the stored pixels (default: detected if possible)",
     )
     add(
         "--pixels-of",
         choices=CHOICES["pixels_of"],
-        help="the size that the boxes count in, where an annotation and its image disagree",
+        help="if an annotation states a different size than its image has: whether the box "
+        "coordinates refer to the size in the annotation or to the size of the image "
+        "(default: detected if possible)",
     )
     shared.add_options(parser)
 

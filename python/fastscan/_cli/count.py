@@ -8,6 +8,15 @@ from fastscan._cli import shared
 from fastscan._commands import count as command
 from fastscan._render.damage import damage_lines, missing_shard_lines
 
+USAGE = "PATH ..."
+DESCRIPTION = (
+    "Print the number of intact records. Damaged parts of a file are reported on standard error."
+)
+EXAMPLE_COMMANDS = (
+    "fastscan count train.record",
+    'fastscan count "*.record" --fast',
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_paths(parser)

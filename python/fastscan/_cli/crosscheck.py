@@ -6,11 +6,24 @@ import argparse
 
 from fastscan._cli import shared
 
+USAGE = "PATH ..."
+DESCRIPTION = (
+    "Read the same files with fastscan and with TensorFlow, and report the first difference "
+    "between the results. TensorFlow must be installed."
+)
+EXAMPLE_COMMANDS = (
+    "fastscan crosscheck train.record",
+    "fastscan crosscheck train.record --limit 100",
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_paths(parser)
     parser.add_argument(
-        "--limit", type=shared.positive, metavar="N", help="compare the first N records"
+        "--limit",
+        type=shared.positive,
+        metavar="N",
+        help="compare only the first N records (default: all records)",
     )
 
 

@@ -6,20 +6,31 @@ import argparse
 import sys
 
 from fastscan._cli import shared
-from fastscan._cli.check import add_setup, request_for
+from fastscan._cli.check import add_configuration, request_for
 from fastscan._commands.explain import run as explain
 from fastscan._commands.explain.match import MOST_CHARS
 from fastscan._errors import InputError
+
+USAGE = "TEXT [PATH ...]"
+DESCRIPTION = (
+    "Explain an error message from a training run, or describe a rule. If you also give the "
+    "records or the config, fastscan searches them for the cause of the error."
+)
+EXAMPLE_COMMANDS = (
+    'fastscan explain "corrupted record at 0" train.record',
+    "fastscan explain inverted-box",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "text",
         metavar="TEXT",
-        help="an error message, a rule's name, `rules`, or - for a log on standard input",
+        help="an error message in quotes, the name of a rule, the word `rules` to list all "
+        "rules, or - to read a training log from standard input",
     )
     shared.add_paths(parser, required=False)
-    add_setup(parser, judging=False)
+    add_configuration(parser, rule_flags=False)
 
 
 def _end_of_input() -> str:

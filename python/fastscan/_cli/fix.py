@@ -6,21 +6,37 @@ import argparse
 from contextlib import suppress
 
 from fastscan._cli import shared
-from fastscan._cli.check import add_setup, request_for
+from fastscan._cli.check import add_configuration, request_for
 from fastscan._cli.parser import JOINT
 from fastscan._commands.fix import run as fix
 from fastscan._commands.fix.options import FixOptions
 from fastscan._errors import UsageError
 from fastscan._words import quoted
 
+USAGE = "[PATH ...] --out DIR"
+DESCRIPTION = (
+    "Write a repaired copy of a dataset, and check the copy. The input is never modified. By "
+    "default, fix makes only the repairs that have one sensible result, such as skipping damaged "
+    "records. Every other change needs its flag."
+)
+EXAMPLE_COMMANDS = (
+    "fastscan fix train.record --out fixed",
+    "fastscan fix train.record --out split --val-split 0.2 --shuffle",
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_paths(parser, required=False)
-    parser.add_argument("--out", required=True, metavar="DIR", help="the folder for the copy")
     parser.add_argument(
-        "--dry-run", action="store_true", help="say what would change; write nothing"
+        "--out",
+        required=True,
+        metavar="DIR",
+        help="the folder to write the copy to. No existing file is overwritten",
     )
-    group = parser.add_argument_group("changes that are made only on request")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="print what would change, but write nothing"
+    )
+    group = parser.add_argument_group("optional changes")
     add = group.add_argument
     add(
         "--rename",
@@ -28,62 +44,99 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="OLD=NEW",
-        help="change a class text",
+        help="change the class name OLD to NEW. May be repeated",
     )
-    add("--relabel", action="store_true", help="take class ids from the label map")
-    add("--compact-ids", action="store_true", help="number classes from 1; write the label map")
+    add(
+        "--relabel",
+        action="store_true",
+        help="set each box's class id to the id that the label map gives its class name",
+    )
+    add(
+        "--compact-ids",
+        action="store_true",
+        help="number the classes from 1 without gaps, and write the new label_map.pbtxt",
+    )
     add(
         "--drop-class",
         type=lambda values: values.split(JOINT),
         action="extend",
         default=[],
         metavar="CLASS",
-        help="remove a class's boxes, by name or id",
+        help="remove all boxes of this class, given by name or id. The images are kept. May be "
+        "repeated",
     )
     add(
         "--boxes-as",
         action="append",
         default=[],
         metavar="FORM",
-        help="what the boxes really hold, such as xywh, cxcywh:pixels or eval=yxyx",
+        help="convert boxes that were stored in the wrong format. Give the format that they "
+        "really have, as FORM or FORM:UNIT, such as xywh or cxcywh:pixels. Without UNIT, the "
+        "values are normalised. Write SPLIT=FORM, such as eval=yxyx, to convert one split."
+        + shared.box_formats_help(),
     )
     shared.add_selection(group)
-    add("--merge-duplicates", action="store_true", help="join the records of one image")
-    add("--renumber", action="store_true", help="give each image a unique numeric source id")
+    add(
+        "--merge-duplicates",
+        action="store_true",
+        help="merge the records that contain the same image into one record",
+    )
+    add(
+        "--renumber",
+        action="store_true",
+        help="give each record a unique numeric source id: 1, 2, 3 and so on",
+    )
     add(
         "--drop",
         action="append",
         default=[],
         metavar="RULE",
-        help="leave out the records that a rule hits",
+        help=f"remove the records that this rule finds. May be repeated. {shared.RULES_HELP}",
     )
-    add("--decompress", action="store_true", help="write plain files")
+    add(
+        "--decompress",
+        action="store_true",
+        help="write uncompressed files (default: each file keeps its compression)",
+    )
     add("--shards", type=shared.positive, metavar="N", help="write each split as N files")
-    add("--shuffle", action="store_true", help="shuffle each split's records")
+    add("--shuffle", action="store_true", help="shuffle the records of each split")
     add(
         "--val-split",
-        type=_share,
-        metavar="SHARE",
-        help="move a share of training, such as 0.2, to a new validation split",
+        type=_proportion,
+        metavar="SIZE",
+        help="move this part of the training records, such as 0.2 or 20%%, to a new validation "
+        "split",
     )
-    add("--sample", type=shared.positive, metavar="N", help="keep N records of each split")
+    add("--sample", type=shared.positive, metavar="N", help="keep only N records of each split")
     add(
         "--seed",
         type=int,
         default=0,
         metavar="N",
-        help="for --shuffle, --val-split and --sample (default: 0)",
+        help="the random seed for --shuffle, --val-split and --sample (default: 0)",
     )
-    add("--no-repair", action="store_true", help="make only the changes that are asked for")
-    add("--write-label-map", action="store_true", help="write label_map.pbtxt from the records")
-    add_setup(parser)
+    add(
+        "--no-repair",
+        action="store_true",
+        help="skip the default repairs, and make only the changes that you ask for. Damaged "
+        "records are still left out",
+    )
+    add(
+        "--write-label-map",
+        action="store_true",
+        help="write label_map.pbtxt from the classes in the records",
+    )
+    add_configuration(parser)
 
 
-def _share(text: str) -> float:
+def _proportion(text: str) -> float:
     with suppress(ValueError):
-        if 0 < (share := float(text[:-1]) / 100 if text.endswith("%") else float(text)) < 1:
-            return share
-    raise argparse.ArgumentTypeError(f"expected a share such as 0.2 or 20%, not {quoted(text)}")
+        if 0 < (value := float(text[:-1]) / 100 if text.endswith("%") else float(text)) < 1:
+            return value
+    raise argparse.ArgumentTypeError(
+        f"expected a value between 0 and 1, such as 0.2, or a percentage "
+        f"such as 20%, not {quoted(text)}"
+    )
 
 
 def run(options: argparse.Namespace) -> bool:
@@ -91,7 +144,9 @@ def run(options: argparse.Namespace) -> bool:
     for old, new in options.rename:
         if rename[old] != new:
             both = f"{quoted(new)} and {quoted(rename[old])}"
-            raise UsageError(f"--rename turns {quoted(old)} into {both}")
+            raise UsageError(
+                f"--rename gives {quoted(old)} two new names, {both}. Choose one of them"
+            )
     request = FixOptions(
         out=options.out,
         rename=rename,

@@ -4,12 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from fastscan._scan import scanner
-
-if TYPE_CHECKING:
-    pass
 
 
 class Importing:

@@ -17,7 +17,7 @@ YOUNG_OBJECTS = 50_000
 
 
 def program() -> int:
-    """`main`, for a process that ends with it."""
+    """Run `main` with settings that suit a process which exits afterwards."""
     # Nearly every object lives to the end, so collecting often, and at exit, only costs time.
     gc.set_threshold(YOUNG_OBJECTS)
     # NumPy would start threads for linear algebra, which spin for a tenth of a second unused.
@@ -49,11 +49,14 @@ def main(arguments: list[str] | None = None) -> int:
             return PIPE_CLOSED
         return _fail(str(error))
     except MemoryError:
-        return _fail("out of memory")
+        return _fail("fastscan ran out of memory")
     except Exception as error:
         if os.environ.get("FASTSCAN_DEBUG"):
             raise
-        return _fail(f"internal error, please report it: {error!r} (FASTSCAN_DEBUG=1 shows where)")
+        return _fail(
+            f"internal error: {error!r}. This is a bug in fastscan, so please report it. "
+            "Set FASTSCAN_DEBUG=1 to see where it happened"
+        )
     finally:
         streams.flush_or_silence(sys.stdout)
     return status
@@ -70,7 +73,7 @@ def _run(arguments: list[str]) -> int:
     try:
         run, options = parse(arguments)
     except SystemExit:
-        sys.stdout.flush()  # Help that was not written is no success.
+        sys.stdout.flush()  # This fails if the help could not be written.
         raise
     return FINE if run(options) else DATA_HAS_ERRORS
 
@@ -78,7 +81,7 @@ def _run(arguments: list[str]) -> int:
 def _fail(message: str) -> int:
     from fastscan._words import printable
 
-    # A message may end in an indented list. Any other line break is foreign text.
+    # A message may end in an indented list. Any other line break comes from the data.
     lines = map(printable, message.split("\n  "))
     print("fastscan: error: " + "\n  ".join(lines), file=sys.stderr)
     return COULD_NOT_RUN

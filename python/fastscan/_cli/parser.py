@@ -8,41 +8,66 @@ from importlib import import_module
 
 from fastscan._core import VERSION
 
-# Each has a module of its name here, with `add_arguments(parser)` and `run(options) -> bool`.
+# Each command has a module of the same name in this package. The module defines `USAGE`,
+# `DESCRIPTION`, `EXAMPLE_COMMANDS`, `add_arguments(parser)` and `run(options) -> bool`.
 COMMANDS = {
-    "stats": "boxes per image, classes, masks, image and record sizes",
-    "check": "what will crash or spoil training, where, and the fix",
-    "explain": "from a trainer's error, or a rule's name, to the cause",
-    "fix": "write a repaired copy",
-    "convert": "from COCO, VOC, YOLO or CSV to records, and back",
+    "stats": "print statistics of the images, boxes, classes and masks",
+    "check": "find problems that will crash or harm training",
+    "explain": "find the cause of a training error, or describe a rule",
+    "fix": "write a repaired copy of a dataset",
+    "convert": "convert COCO, Pascal VOC, YOLO or CSV to records, and back",
     "show": "print records, or draw them with their boxes and masks",
     "view": "browse the images and boxes in a web page",
-    "compare": "what changed between two versions of a dataset",
-    "count": "the number of records",
-    "schema": "keys, types and lengths, or a TensorFlow feature spec",
-    "crosscheck": "read the same files with TensorFlow, and compare",
+    "compare": "list what changed between two versions of a dataset",
+    "count": "print the number of records",
+    "schema": "list the feature keys with their types and lengths",
+    "crosscheck": "read the same files with TensorFlow, and compare the results",
 }
-STATUSES = "exit status: 0 fine, 1 the data has errors, 2 could not run"
-# These get their values joined by a character that no argument can hold.
+STATUSES = """exit status:
+  0  the command succeeded
+  1  the data has errors
+  2  the command could not run"""
+# The values of these flags are joined with a character that no argument can contain.
 _PER_CLASS, JOINT = ("--rename", "--drop-class"), "\0"
-# The same character stands before each word after `--`, since argparse can lose the `--` itself.
+# The same character is put before each word after `--`, because argparse can lose the `--` itself.
 _NO_FLAG = "\0"
 
 
+class _HelpFormatter(argparse.HelpFormatter):
+    """Keeps line breaks, and never splits a name such as `od-api` or an example command."""
+
+    def _split_lines(self, text: str, width: int) -> list[str]:
+        from textwrap import wrap
+
+        lines = []
+        for line in text.splitlines():
+            if line.startswith("  "):
+                lines.append(line)
+            else:
+                lines += wrap(line, width, break_long_words=False, break_on_hyphens=False) or [""]
+        return lines
+
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        return "\n".join(indent + line for line in self._split_lines(text, width))
+
+
 def command_parser(command: str) -> argparse.ArgumentParser:
+    module = import_module(f"fastscan._cli.{command}")
+    examples = "".join(f"  {example}\n" for example in module.EXAMPLE_COMMANDS)
     parser = argparse.ArgumentParser(
         prog=f"fastscan {command}",
-        description=f"{COMMANDS[command][0].upper()}{COMMANDS[command][1:]}.",
+        usage=f"%(prog)s {module.USAGE} [options]",
+        description=f"{module.DESCRIPTION}\n\nexamples:\n{examples}",
         epilog=STATUSES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=_HelpFormatter,
         allow_abbrev=False,
     )
-    import_module(f"fastscan._cli.{command}").add_arguments(parser)
+    module.add_arguments(parser)
     return parser
 
 
 def parse(arguments: list[str]) -> tuple[Callable[[argparse.Namespace], bool], argparse.Namespace]:
-    """The function to run, which returns whether the data is fine, and its options."""
+    """Return the command's `run` function and its parsed options."""
     if not arguments or arguments[0] not in COMMANDS:
         _top_level(arguments)
     end = arguments.index("--") if "--" in arguments else len(arguments)
@@ -51,10 +76,10 @@ def parse(arguments: list[str]) -> tuple[Callable[[argparse.Namespace], bool], a
         words += ["--", *(_NO_FLAG + operand for operand in operands)]
     options, left_over = parser.parse_known_args(words)
     if left_over:
-        # Only then, since it starts by formatting the usage.
+        # This is slower, and is needed only when flags come between the paths.
         options = parser.parse_intermixed_args(words)
     elif "paths" in options:
-        # A report lists the options in this order, which is the same either way.
+        # Reports list the options in this order, so it must be the same with both parsers.
         options.paths = vars(options).pop("paths")
     if operands:
         options.paths = [path.removeprefix(_NO_FLAG) for path in options.paths]
@@ -64,7 +89,7 @@ def parse(arguments: list[str]) -> tuple[Callable[[argparse.Namespace], bool], a
 
 
 def _join_runs(words: list[str]) -> list[str]:
-    """Makes one flag of a run of them, since argparse's time grows with the square of the flags."""
+    """Merge repeats of a flag into one, because argparse takes quadratic time for many flags."""
     joined: list[str] = []
     for word in words:
         flag, value, again = joined[-3:] if len(joined) >= 3 else ("", "", "")
@@ -81,9 +106,10 @@ def _top_level(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(
         prog="fastscan",
         usage="fastscan COMMAND [PATH ...] [options]",
-        description=f"Scan TFRecord object-detection datasets.\n\ncommands:\n{table}",
-        epilog=f"`fastscan COMMAND --help` lists a command's options.\n{STATUSES}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        description="Inspect TFRecord datasets, and find the problems that will break training."
+        f"\n\ncommands:\n{table}",
+        epilog=f"Run `fastscan COMMAND --help` for a command's options and examples.\n\n{STATUSES}",
+        formatter_class=_HelpFormatter,
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"fastscan {VERSION}")

@@ -14,7 +14,7 @@ TICK_SECONDS = 0.1
 
 
 class ProgressBar:
-    """Appears only once a task has lasted."""
+    """A bar that appears only after a task has run for `PATIENCE_SECONDS`."""
 
     _bar: Progress | None = None
     _ticker: tuple[threading.Thread, threading.Event] | None = None

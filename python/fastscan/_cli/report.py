@@ -15,7 +15,7 @@ _UNLISTED = ("html", "json", "all", "threads", "scheduler")
 
 
 def write_report(options: argparse.Namespace, write: Callable[[ReportOptions], int]) -> None:
-    """`write` writes the page, and returns its size."""
+    """Write the HTML report by calling `write`, which returns the size of the page."""
     # What was printed must not be lost if the page cannot be written.
     sys.stdout.flush()
     given = {name: value for name, value in vars(options).items() if name not in _UNLISTED}

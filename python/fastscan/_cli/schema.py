@@ -8,10 +8,24 @@ from fastscan._cli import shared
 from fastscan._commands import schema as command
 from fastscan._render.damage import damage_lines
 
+USAGE = "PATH ..."
+DESCRIPTION = (
+    "List every feature key in the records, with its type, its length and sample values. This "
+    "works for any Example or SequenceExample records, with or without images."
+)
+EXAMPLE_COMMANDS = (
+    "fastscan schema train.record",
+    "fastscan schema train.record --code",
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_paths(parser)
-    parser.add_argument("--code", action="store_true", help="print only a TensorFlow feature spec")
+    parser.add_argument(
+        "--code",
+        action="store_true",
+        help="print only Python code that defines a TensorFlow feature spec for these records",
+    )
     shared.add_scheduler(parser)
 
 

@@ -1,4 +1,4 @@
-"""The flags that several commands have, and the ways in which all of them print."""
+"""Flags and printing functions that several commands share."""
 
 from __future__ import annotations
 
@@ -10,14 +10,28 @@ from collections.abc import Sequence
 from typing import Any
 
 from fastscan._errors import UsageError
+from fastscan._results.layout import ROLES
 from fastscan._scan.layouts import LAYOUTS
 from fastscan._scan.scanner import Progress, Scanner
 
-PATH_HELP = "a file, folder, glob, name@N shard set or URL"
+PATH_HELP = "a TFRecord file, a folder, a glob in quotes, a URL, or NAME@N for a set of N shards"
+RULES_HELP = "`fastscan explain rules` lists the rule names"
+BOX_UNITS = {
+    "fractions": "normalised values from 0 to 1",
+    "pixels": "pixels",
+    "percent": "values from 0 to 100",
+    "permille": "values from 0 to 1000",
+    "twice": "divided by the image size twice",
+    "crossed": "x divided by the height, y by the width",
+    "positional": "divided by width, height, width, height",
+}
 
 
 def _as_stored(text: str) -> str:
-    """A printed command spells in UTF-8 what a locale of one byte a letter cannot hold."""
+    """Decode an argument as UTF-8 if a single-byte locale cannot represent its letters.
+
+    The commands that fastscan prints write such letters as UTF-8 bytes.
+    """
     try:
         typed = os.fsencode(text)
         stored = typed.decode() if len(typed) == len(text) else text
@@ -39,22 +53,23 @@ def pair(text: str) -> tuple[str, str]:
 
 def positive(text: str) -> int:
     if not text.isdecimal() or not 0 < int(text) < 2**63:
-        raise argparse.ArgumentTypeError(f"expected a whole number from 1, not {text!r}")
+        raise argparse.ArgumentTypeError(f"expected a whole number of 1 or more, not {text!r}")
     return int(text)
 
 
 def add_selection(group: argparse._ActionsContainer) -> None:
-    for flag, verb in (("--only", "keep only"), ("--without", "leave out")):
+    for flag, verb in (("--only", "use only"), ("--without", "leave out")):
         group.add_argument(
             flag,
             action=_Once,
             metavar="FILE",
-            help=f"{verb} the records or boxes in this CSV file: file,record[,object]",
+            help=f"{verb} the records or boxes that this CSV file lists. Its columns are file, "
+            "record and, for single boxes, object",
         )
 
 
 class _Once(argparse.Action):
-    """Otherwise a second file would silently replace the first."""
+    """Rejects a repeated flag, whose second file would silently replace the first."""
 
     def __call__(
         self,
@@ -64,7 +79,7 @@ class _Once(argparse.Action):
         option_string: str | None = None,
     ) -> None:
         if getattr(namespace, self.dest) is not None:
-            parser.error(f"{option_string} takes one file; join the selections into one")
+            parser.error(f"{option_string} can be given only once. Merge the CSV files into one")
         setattr(namespace, self.dest, values)
 
 
@@ -76,39 +91,65 @@ def add_paths(parser: argparse.ArgumentParser, *, required: bool = True) -> None
 def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("shared options").add_argument
     add("--json", action="store_true", help="print the result as JSON")
-    add("--threads", type=positive, metavar="N", help="default: one for each core")
+    add(
+        "--threads",
+        type=positive,
+        metavar="N",
+        help="the number of threads (default: one for each CPU core)",
+    )
     layouts = ", ".join(layout.name for layout in LAYOUTS)
-    add("--layout", metavar="NAME", help=f"which keys hold what: {layouts} (default: detected)")
+    add(
+        "--layout",
+        metavar="NAME",
+        help=f"the set of feature keys that the records use: {layouts} "
+        "(default: detected for each record)",
+    )
     add(
         "--key",
         type=pair,
         action="append",
         default=[],
         metavar="ROLE=KEY",
-        help="the key for one role, such as xmin=bbox/left; may be repeated",
+        help="read one field from your own feature key, such as xmin=bbox/left. May be repeated. "
+        f"ROLE is one of {', '.join(ROLES)}",
     )
-    add("--label-map", metavar="FILE", help="class names and ids, as .pbtxt, CSV or YAML")
-    add("--anonymous", action="store_true", help="read buckets without credentials")
+    add(
+        "--label-map",
+        metavar="FILE",
+        help="the label map that gives each class id a name, as a .pbtxt, CSV, YAML or JSON "
+        "file, or a list of names",
+    )
+    add("--anonymous", action="store_true", help="read public cloud buckets without credentials")
     parser.set_defaults(scheduler=None)
 
 
 def add_scheduler(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="scan on this Dask cluster")
+    parser.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="run the scan on the Dask cluster whose scheduler has this address",
+    )
 
 
 def add_fast(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--fast", action="store_true", help="hop over image bytes; payload checksums go unverified"
+        "--fast",
+        action="store_true",
+        help="skip the image bytes. This is faster, but payload checksums are not verified",
     )
 
 
 def add_html(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--html", metavar="FILE", help="also write a report as one offline page")
-    parser.add_argument("--no-images", action="store_true", help="leave pictures out of that page")
+    parser.add_argument(
+        "--html", metavar="FILE", help="also write a report to this HTML file, which works offline"
+    )
+    parser.add_argument(
+        "--no-images", action="store_true", help="do not include pictures in the HTML report"
+    )
 
 
 def scanner_for(options: argparse.Namespace, needed_later: Sequence[str] = ()) -> Scanner:
-    """The modules `needed_later` are imported while the core scans."""
+    """Return a scanner for the options. It imports the modules `needed_later` during the scan."""
     executor = None
     progress: Progress | None = None
     if options.scheduler:
@@ -123,7 +164,12 @@ def scanner_for(options: argparse.Namespace, needed_later: Sequence[str] = ()) -
         from fastscan._cli.importing import Importing
 
         progress = Importing(needed_later, progress)
-    return Scanner(
+    scanner_class = Scanner
+    if options.key:
+        from fastscan._cli.key_notes import KeyCheckingScanner
+
+        scanner_class = KeyCheckingScanner
+    return scanner_class(
         threads=options.threads,
         layout=options.layout,
         key=dict(options.key),
@@ -146,7 +192,7 @@ def _tell_note(note: str) -> None:
 
 
 def print_json(document: dict[str, Any]) -> None:
-    # Indenting is done in Python, and is slow, so it is kept for people.
+    # Indenting is slow, so it is done only for a terminal.
     print(json.dumps(document, allow_nan=False, indent=2 if sys.stdout.isatty() else None))
 
 
@@ -156,8 +202,22 @@ def tell(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
+def box_formats_help() -> str:
+    """Return the part of the help for `--boxes-as` that lists the forms and the units."""
+    from fastscan._scan.box_formats import FORMS
+
+    forms, units = (
+        "".join(f"\n  {name:<12}{meaning}" for name, meaning in table.items())
+        for table in (FORMS, BOX_UNITS)
+    )
+    return f"\nFORM is the order of the four values:{forms}\nUNIT is their unit:{units}"
+
+
 def box_formats(given: list[str]) -> str | dict[str, str] | None:
     by_split = {split: form for split, _, form in (pair.rpartition("=") for pair in given)}
     if len(by_split) < len(set(given)) or ("" in by_split and len(by_split) > 1):
-        raise UsageError("give --boxes-as once for all splits, or once for each as SPLIT=FORM")
+        raise UsageError(
+            "--boxes-as was given conflicting values. Give it once for all splits, "
+            "or once for each split as SPLIT=FORM"
+        )
     return by_split.get("", by_split or None)

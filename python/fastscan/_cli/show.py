@@ -22,8 +22,27 @@ DEFAULT_LIMIT = 5
 MOST_JSON_FIELDS = 100_000
 MOST_JSON_REPEATS = 100
 _ALL = 2**63
-_SETUP = ("config", "no_config", "eval", "trainer", "hparams", "model", "num_classes", "ram")
+_CONFIGURATION_FLAGS = (
+    "config",
+    "no_config",
+    "eval",
+    "trainer",
+    "hparams",
+    "model",
+    "num_classes",
+    "ram",
+)
 _NUMBER = "[0-9]{1,18}"
+
+USAGE = "[PATH ...]"
+DESCRIPTION = (
+    "Print the features of single records. With --out, also write their images with the boxes and "
+    "masks drawn on them. If you give several conditions, a record must meet all of them."
+)
+EXAMPLE_COMMANDS = (
+    "fastscan show train.record --record 0-2 --boxes",
+    "fastscan show train.record --rule inverted-box --out pictures",
+)
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
@@ -40,37 +59,54 @@ def _spans(text: str) -> list[tuple[int, int]]:
 
 def _offset(text: str) -> int:
     if not re.fullmatch(_NUMBER, text):
-        raise argparse.ArgumentTypeError(f"expected a whole number from 0, not {text!r}")
+        raise argparse.ArgumentTypeError(f"expected a whole number of 0 or more, not {text!r}")
     return int(text)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("which records")
     add = group.add_argument
-    add("--rule", action="append", metavar="RULES", help="those that these rules of check find")
+    add(
+        "--rule",
+        action="append",
+        metavar="RULES",
+        help=f"show the records that these rules find, separated by commas. {shared.RULES_HELP}",
+    )
     add(
         "--record",
         type=_spans,
         action="extend",
         metavar="N",
-        help="from 0 in each file; or a list with ranges, such as 1,3-7",
+        help="show the records with these numbers, such as 3 or 1,3-7. Records are numbered from "
+        "0 in each file",
     )
-    add("--name", help="the image's file name or source id")
+    add(
+        "--name",
+        help="show the records with this image file name or source id. A name that fastscan "
+        "shortened to START...END also works",
+    )
     add(
         "--class",
         dest="classes",
         action="append",
         metavar="CLASS",
-        help="with any of these classes, by name or id; comma-separated",
+        help="show the records that contain any of these classes, given by name or id and "
+        "separated by commas",
     )
-    add("--offset", type=_offset, metavar="N", help='the number in "corrupted record at N"')
+    add(
+        "--offset",
+        type=_offset,
+        metavar="N",
+        help="show the record at this byte offset, such as the N in TensorFlow's error "
+        '"corrupted record at N"',
+    )
     shared.add_selection(group)
     add(
         "--limit",
         type=lambda text: _ALL if text == "all" else shared.positive(text),
         metavar="N",
-        help=f"at most this many, or all (default: {DEFAULT_LIMIT}, "
-        "or all that --record or --only names)",
+        help=f"how many records to show: a number, or all (default: {DEFAULT_LIMIT}, "
+        "or all with --record or --only)",
     )
     parser.add_argument(
         "--boxes",
@@ -78,11 +114,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="print a table of the boxes, and number them in pictures",
     )
     add = parser.add_argument_group("pictures").add_argument
-    add("--out", metavar="DIR", help="write each image there, with its annotations drawn")
-    add("--raw", action="store_true", help="with --out, write the stored image bytes instead")
-    add("--boxes-as", metavar="FORM", help="with --out, draw the boxes as xywh, yxyx:pixels, ...")
+    add(
+        "--out",
+        metavar="DIR",
+        help="write each image to this folder, with its boxes and masks drawn on it",
+    )
+    add(
+        "--raw",
+        action="store_true",
+        help="with --out, write the image exactly as it is stored, and draw nothing",
+    )
+    add(
+        "--boxes-as",
+        metavar="FORM",
+        help="with --out, draw the boxes as if they were stored in this format. Give FORM or "
+        "FORM:UNIT, such as xywh or yxyx:pixels. Without UNIT, the values are normalised."
+        + shared.box_formats_help(),
+    )
     shared.add_paths(parser, required=False)
-    check.add_setup(parser, judging=False)
+    check.add_configuration(parser, rule_flags=False)
 
 
 def run(options: argparse.Namespace) -> bool:
@@ -123,14 +173,16 @@ def _rules(given: list[str]) -> tuple[str, ...]:
 def _check_for(options: argparse.Namespace, selection: Selection) -> CheckOptions | None:
     if not selection.rules:
         if options.rule:
-            raise UsageError("--rule needs a name; `fastscan explain rules` lists them")
-        given = [name for name in _SETUP if getattr(options, name)]
+            raise UsageError(f"--rule needs a name. {shared.RULES_HELP}")
+        given = [name for name in _CONFIGURATION_FLAGS if getattr(options, name)]
         if options.decode is not None:
             given.append("decode" if options.decode else "no-decode")
         if given:
-            raise UsageError(f"--{given[0].replace('_', '-')} is only for use with --rule RULE")
+            raise UsageError(
+                f"--{given[0].replace('_', '-')} can be used only together with --rule RULE"
+            )
         return None
-    # The first hits are enough, unless another condition may pass over them.
+    # The first hits are enough, unless another condition might exclude them.
     narrowed = selection.records or selection.looks_inside or selection.offset is not None
     narrowed = narrowed or bool(selection.only or selection.without)
     examples = "all" if narrowed or selection.limit >= 2**31 else selection.limit
@@ -141,17 +193,17 @@ def _print(items: Iterator[ShownRecord | ShownDamage | str]) -> bool:
     from fastscan._render.terminal.screen import Screen
     from fastscan._render.terminal.show import print_damage, print_record
 
-    screen, sound = Screen(), True
+    screen, ok = Screen(), True
     for item in items:
         if isinstance(item, ShownRecord):
             print_record(screen, item)
-            sound &= not item._malformed
+            ok &= not item._malformed
         elif isinstance(item, ShownDamage):
             print_damage(screen, item)
-            sound = False
+            ok = False
         else:
             shared.tell(item)
-    return sound
+    return ok
 
 
 def _print_json(items: Iterator[ShownRecord | ShownDamage | str]) -> bool:

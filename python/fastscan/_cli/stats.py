@@ -7,10 +7,24 @@ import argparse
 from fastscan._cli import shared
 from fastscan._commands import stats as command
 
+USAGE = "PATH ..."
+DESCRIPTION = (
+    "Print statistics of a dataset: the number of records, image sizes, boxes per image, classes "
+    "and masks."
+)
+EXAMPLE_COMMANDS = (
+    "fastscan stats train.record val.record",
+    "fastscan stats train.record --all --html report.html",
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_paths(parser)
-    parser.add_argument("--all", action="store_true", help="show everything, with a row per file")
+    parser.add_argument(
+        "--all",
+        action="store_true",
+        help="print the full statistics, including a row for each file",
+    )
     shared.add_fast(parser)
     shared.add_html(parser)
     shared.add_scheduler(parser)

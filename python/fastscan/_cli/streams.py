@@ -9,8 +9,8 @@ from typing import TextIO
 from fastscan._words import redacted
 
 
-class _Remarks:
-    """Standard error. A remark that cannot be written is dropped, and the work goes on."""
+class _SafeStderr:
+    """Wraps standard error, so that a failed write does not stop the command."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -30,12 +30,12 @@ class _Remarks:
 
 
 def guard() -> None:
-    """What is written to a closed stream is discarded. A closed `sys.stdin` stays `None`."""
+    """Discard whatever is written to a closed stream. A closed `sys.stdin` stays `None`."""
     # A file that is opened later must not get a standard stream's number.
     while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
         os.set_inheritable(spare, True)
     sys.stdout = sys.stdout or os.fdopen(spare, "w", closefd=False)
-    sys.stderr = _Remarks(sys.stderr or os.fdopen(spare, "w", closefd=False))
+    sys.stderr = _SafeStderr(sys.stderr or os.fdopen(spare, "w", closefd=False))
 
 
 def flush_or_silence(stream: TextIO) -> None:
@@ -46,5 +46,5 @@ def flush_or_silence(stream: TextIO) -> None:
 
 
 def _silence(stream: TextIO) -> None:
-    """Otherwise Python tries to flush it again on exit, and changes the status to 120."""
+    """Point the stream at the null device, or Python would flush it on exit and return 120."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -9,11 +9,31 @@ import threading
 from fastscan._cli import shared
 from fastscan._commands import view
 
+USAGE = "PATH ..."
+DESCRIPTION = (
+    "Browse the images and boxes of a dataset in a web page that is served from this machine. The "
+    "files must be local and uncompressed. Press Ctrl-C to stop."
+)
+EXAMPLE_COMMANDS = (
+    "fastscan view train.record val.record",
+    "fastscan view train.record --port 8000 --no-browser",
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--port", type=int, default=0, metavar="N", help="on 127.0.0.1 (default: 0, any free one)")
-    add("--no-browser", action="store_true", help="print the address, but do not open it")
+    add(
+        "--port",
+        type=int,
+        default=0,
+        metavar="N",
+        help="the port to listen on at 127.0.0.1 (default: 0, which picks a free port)",
+    )
+    add(
+        "--no-browser",
+        action="store_true",
+        help="print the address of the page, but do not open a browser",
+    )
     shared.add_selection(parser.add_argument_group("which records"))
     shared.add_paths(parser)
 
@@ -30,7 +50,7 @@ def run(options: argparse.Namespace) -> bool:
     )
     scanner = shared.scanner_for(options, ["uvicorn", "starlette.applications", "PIL.Image"])
     with view.start(scanner, request) as viewer:
-        # One line in both forms, because a program cannot wait for the end of the output.
+        # This is always one line, because a calling program cannot wait for the output to end.
         document = {"schema_version": 1, "url": viewer.url}
         print(json.dumps(document) if options.json else viewer.url, flush=True)
         shared.tell("The viewer is running. Press Ctrl-C to stop it.")

@@ -18,13 +18,13 @@ class _WrongTypeError(Exception):
 
 
 def typed(function: Callable[P, T]) -> Callable[P, T]:
-    """Makes an argument of a wrong type a `UsageError`, and passes the others as plain values."""
+    """Raise `UsageError` for an argument of the wrong type, and pass the others as plain values."""
     positional = function.__code__.co_varnames[: function.__code__.co_argcount]
     defaults = dict(zip(positional[::-1], (function.__defaults__ or ())[::-1], strict=False))
     defaults |= function.__kwdefaults__ or {}
 
     def plain(name: str, value: object) -> object:
-        # None asks for the default, unless it could as well mean False.
+        # None means the default, unless the default is True, where None could mean False.
         if value is None and defaults.get(name, True) is not True:
             return defaults[name]
         check = _flag if isinstance(defaults.get(name), bool) else _CHECKS.get(name)
@@ -83,7 +83,7 @@ def _flag(value: object) -> bool:
 def _path(value: Any) -> str:
     _one("a path", str, bytes, os.PathLike)(value)
     if "\0" in (path := os.fsdecode(value)):
-        raise UsageError("a path cannot hold a null character")
+        raise UsageError("a path cannot contain a null character")
     return path
 
 

@@ -26,7 +26,7 @@ class TextArray(np.ndarray[Any, np.dtype[np.object_]]):
     """
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        """The result of a comparison is a plain array."""
+        """Return the result of a comparison as a plain array."""
         return np.asarray(array)[()]
 
 

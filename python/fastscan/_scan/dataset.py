@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -18,7 +19,7 @@ from fastscan._scan.key_patterns import as_list, expand_keys, matches
 from fastscan._scan.records import new_fetcher, record_of, set_fields
 from fastscan._scan.scanner import Scanner, settings_json
 from fastscan._scan.tally import text
-from fastscan._words import counted, printable, shell_word, undashed
+from fastscan._words import counted, listed, printable, shell_word, undashed
 
 if TYPE_CHECKING:
     from fastscan._files.store import Input
@@ -71,28 +72,38 @@ class Dataset(Sequence[Item]):
         return item if type(item) is bytes else record_of(item, self.location(index).path)
 
     def __getitems__(self, indices: Iterable[SupportsIndex]) -> list[Item]:
-        """The records at several indices. PyTorch's `DataLoader` reads a batch with it."""
+        """Return the records at several indices. PyTorch's `DataLoader` reads a batch with it."""
         return [self[index] for index in indices]
 
     def __iter__(self) -> Iterator[Item]:
         return (self[index] for index in range(len(self)))
 
     def location(self, index: SupportsIndex) -> Location:
-        """The file, the number in that file and the offset of a record, which is not read."""
+        """Return a record's file, its number in that file and its offset, without reading it."""
         file, record, offset = self._index.locate(index)
         return Location(path=self._paths[file], record=record, offset=offset, name=None)
 
     def index_of(self, path: str, record: int) -> int:
-        """The index of a record, given its file's path as in `location`, and its number there."""
+        """Return the index of a record, given the path and the number that `location` reports."""
         if (file := self._file_numbers.get(path)) is None:
-            raise InputError(f"{printable(path)} is not a file of this dataset")
+            raise InputError(
+                f"{printable(path)} is not a file of this dataset. "
+                f"The dataset contains {listed(map(printable, self._paths))}."
+            )
         if not 0 <= record < 2**63 or (index := self._index.find(file, record)) is None:
             valid = "valid " if self._skip_damaged else ""
-            raise InputError(f"{printable(path)} has no {valid}record {record}")
+            count = self._first_index_of(file + 1) - self._first_index_of(file)
+            raise InputError(
+                f"{printable(path)} has no {valid}record {record}. The file has "
+                f"{counted(count, f'{valid}record')}. Records are numbered from 0."
+            )
         return index
 
+    def _first_index_of(self, file: int) -> int:
+        return bisect_left(range(len(self)), file, key=lambda index: self._index.locate(index)[0])
+
     def __repr__(self) -> str:
-        """The same in every process. Grain compares it before it restores a checkpoint."""
+        """Return the same text in every process. Grain compares it to restore a checkpoint."""
         more = f" and {counted(len(self._paths) - 1, 'more file')}" if self._paths[1:] else ""
         options = {"keys": self._keys, "raw": self._raw, "skip_damaged": self._skip_damaged}
         chosen = "".join(f", {name}={value!r}" for name, value in options.items() if value)
@@ -164,7 +175,10 @@ def require_plain_files(scanner: Scanner, inputs: list[Input]) -> None:
         if found.remote:
             raise _needs_plain_copy(inputs, found, "a URL")
         if found.size is None:
-            raise UsageError(f"{printable(found.path)} is a pipe. Save it to a file first.")
+            raise UsageError(
+                f"{printable(found.path)} is a pipe, so it cannot be read in random order. "
+                "Save it to a file first."
+            )
         if _core.starts_with_record(scanner.finder.read(found.path, HEADER_BYTES) or b""):
             continue
         # The file is damaged at its start, or compressed, and the index refuses only the latter.
@@ -179,14 +193,15 @@ def _needs_plain_copy(inputs: list[Input], refused: Input, reason: str) -> Usage
     files = " ".join(shell_word(undashed(found.path)) for found in inputs)
     return UsageError(
         f"{printable(refused.path)} is {reason}, so it cannot be read in random order. "
-        f"Write a plain copy with: fastscan fix {files} --decompress --no-repair --out decompressed"
+        f"Write a local, uncompressed copy with: "
+        f"fastscan fix {files} --decompress --no-repair --out decompressed"
     )
 
 
 def layouts_by_folder(
     scanner: Scanner, inputs: list[Input], *, raw: bool
 ) -> tuple[list[list[Layout]], list[int]]:
-    """The different choices of layouts, and the position of each file's choice among them."""
+    """Return the distinct lists of layouts, and for each file the index of its list."""
     choices: list[list[Layout]] = []
     of_folder: dict[str, int] = {}
     for found in inputs:

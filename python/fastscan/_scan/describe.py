@@ -1,4 +1,4 @@
-"""A record as plain values: lists are cut, and images and long texts are only described."""
+"""Converts a record to plain values. Lists are shortened, and images are only described."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _PIXEL_ROLES = ("image", "mask", "segmentation")
 
 
 def describe(record: Record, names: Mapping[str, Mapping[int, str]], most: int) -> ShownRecord:
-    """`names` holds the class names for each role of id. Lists are cut to `most` values."""
+    """Describe a record, with at most `most` values a list. `names` has class names by role."""
     role_of = {key: role for role, key in record._layout.keys.items()} if record._layout else {}
     features = {}
     for key, values in sorted(record.features.items()):
@@ -54,7 +54,7 @@ def describe(record: Record, names: Mapping[str, Mapping[int, str]], most: int) 
 
 
 def describe_boxes(found: Annotations, names: Mapping[int, str]) -> tuple[ShownBox, ...]:
-    """Stored text comes before the name that the id has."""
+    """Describe each box. Its stored class text is preferred to the name of its id."""
     boxes = []
     for index, (number, text) in enumerate(found.classes[:MOST_VALUES]):
         name = decoded(text) if text else None if number is None else names.get(number)
@@ -108,7 +108,7 @@ def describe_value(value: bytes, *, pixels: bool = False) -> str | Blob:
 
 
 def _is_text(text: str) -> bool:
-    """A name with a stray byte or a control code is still text, and its user needs to see it."""
+    """Return whether a value is text. A few invalid bytes or control codes are allowed."""
     odd = sum(not (char.isprintable() or char in "\t\r\n") for char in text)
     return 4 * odd <= len(text) and "\0" not in text
 

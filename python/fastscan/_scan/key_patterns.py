@@ -19,7 +19,7 @@ def is_glob(pattern: str) -> bool:
 
 
 def matches(key: str, pattern: str) -> bool:
-    """A key always matches its own name, even if that has brackets. `*` also matches `/`."""
+    """Return whether a key equals the pattern or matches it as a glob. `*` also matches `/`."""
     return key == pattern or fnmatchcase(key, pattern)
 
 
@@ -34,13 +34,14 @@ def expand_keys(patterns: str | Iterable[str], known: Iterable[str]) -> list[str
     for pattern in as_list(patterns):
         found = [pattern] if pattern in keys else [key for key in keys if matches(key, pattern)]
         if not found:
-            raise UsageError(_no_match(pattern, list(keys)))
+            raise UsageError(describe_absent_key(pattern, list(keys)))
         selected += found
     return list(dict.fromkeys(selected))
 
 
-def _no_match(pattern: str, known: list[str]) -> str:
-    problem = f"no record has {'a key that matches' if is_glob(pattern) else 'the key'}"
+def describe_absent_key(pattern: str, known: list[str], subject: str = "no record") -> str:
+    """Say that the pattern matches no key, and name the nearest key or the first few."""
+    problem = f"{subject} has {'a key that matches' if is_glob(pattern) else 'the key'}"
     problem += f" {quoted(pattern)}"
     endings = (key for key in known if key.endswith(f"/{pattern}"))
     if nearest := next(endings, None) or nearest_name(pattern, known):

@@ -15,7 +15,13 @@ from fastscan._results.files import Location
 from fastscan._results.record import Record
 from fastscan._scan.damage import HEADER_BYTES
 from fastscan._scan.key_patterns import as_list
-from fastscan._scan.records import RecordReader, new_fetcher, record_of, valid_record
+from fastscan._scan.records import (
+    RecordReader,
+    describe_record_counts,
+    new_fetcher,
+    record_of,
+    valid_record,
+)
 from fastscan._scan.scanner import Scanner
 from fastscan._words import printable
 
@@ -47,12 +53,15 @@ def fetch_one(
     reader = RecordReader(scanner, found, keys=keys, whole=False)
     item = reader.at(offset, location.record) if 0 <= offset < 2**63 else None
     if item is None:
-        raise InputError(f"{printable(found.path)} has no offset {offset}")
+        raise InputError(
+            f"{printable(found.path)} has no record at offset {offset}. "
+            + describe_record_counts(scanner, [found])
+        )
     return valid_record(found.path, item)
 
 
 def version_of(path: str) -> tuple[int, int, int] | None:
-    """The size and what else changes with the content, or None if it is not a local file."""
+    """Return the size, modification time and inode, or None if the path is not a local file."""
     try:
         status = os.stat(path)
     except OSError:
@@ -65,7 +74,7 @@ def version_of(path: str) -> tuple[int, int, int] | None:
 def _fetcher_of_file(
     path: str, _version: object, keys: Keys, layout: str | None, key: tuple[tuple[str, str], ...]
 ) -> _core.Fetcher | None:
-    """None for a compressed file. Choosing a file's layouts takes far longer than one read."""
+    """Return a fetcher, or None for a compressed file. It is cached because it is slow to make."""
     scanner = Scanner(layout=layout, key=dict(key))
     inputs = scanner.finder.find(path)
     # No compressed stream holds a record's header in so few bytes.
@@ -76,7 +85,7 @@ def _fetcher_of_file(
 
 @lru_cache(maxsize=16)
 def _shared_fetcher(layouts: tuple[Layout, ...], keys: Keys) -> _core.Fetcher:
-    """Files share a fetcher, so that its buffers are not kept once for each file."""
+    """Return a fetcher that files share, so that each file does not keep its own buffers."""
     return new_fetcher(list(layouts), keys)
 
 
@@ -84,11 +93,12 @@ def _fetch_by_number(scanner: Scanner, location: Location, keys: Keys) -> Record
     given: object = location.record
     # A row of `boxes` has NumPy's integers.
     if not isinstance(given, Integral) or not 0 <= (number := int(given)) < 2**63:
-        raise UsageError(f"record must be a whole number from 0, not {given!r}")
+        raise UsageError(f"record must be a whole number of 0 or more, not {given!r}")
     found, *others = scanner.finder.find(location.path)
     if others:
         raise UsageError(
-            f"records are numbered within a file, so name one, such as {printable(found.path)}"
+            "the path matches several files, and records are numbered within each file. "
+            f"Give the path of one file, such as {printable(found.path)}"
         )
     damage = None
     for item in RecordReader(scanner, found, keys=keys, records=(number, number)):
@@ -97,4 +107,7 @@ def _fetch_by_number(scanner: Scanner, location: Location, keys: Keys) -> Record
         damage = damage or item
     if damage:
         raise DamageError(found.path, damage)
-    raise InputError(f"{printable(found.path)} has no record {number}")
+    raise InputError(
+        f"{printable(found.path)} has no record {number}. "
+        + describe_record_counts(scanner, [found])
+    )

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import json
 import os
+import warnings
+from contextlib import suppress
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from fastscan import _core
-from fastscan._errors import DamageError
+from fastscan._errors import DamageError, InputError
 from fastscan._results.annotations import Annotations
 from fastscan._results.files import Damage
 from fastscan._results.frozen import Frozen
 from fastscan._results.record import Record
 from fastscan._scan.box_formats import BoxFormat, box_format_json
-from fastscan._scan.damage import describe_damage, not_an_example
-from fastscan._scan.key_patterns import as_list, is_glob, matches
+from fastscan._scan.damage import describe_damage, describe_files, not_an_example
+from fastscan._scan.key_patterns import as_list, describe_absent_key, is_glob, matches
 from fastscan._scan.scanner import Scanner, settings_json
-from fastscan._words import encoded, quoted
+from fastscan._words import counted, encoded, listed, printable, quoted
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -30,17 +32,22 @@ if TYPE_CHECKING:
 
 set_fields = vars(Frozen)["__dict__"].__set__
 
+# A sample of the first records ends at whichever of these limits it reaches first.
+SAMPLE_RECORDS = 1000
+SAMPLE_BYTES = 32 << 20
+_FILES_LISTED = 5
+
 
 class OtherPayload(Record):
     """An intact record that is not an Example, and so has no features."""
 
     _payload: bytes
     _is_rejected: bool
-    """Otherwise TensorFlow reads it as an Example without features."""
+    """Whether TensorFlow rejects it. If not, TensorFlow reads it as an empty Example."""
 
 
 class RecordReader:
-    """One file. Its items are records and damage; a payload that TensorFlow rejects is damage here.
+    """Reads the records and the damage of one file. A payload that TensorFlow rejects is damage.
 
     A feature whose list TensorFlow cannot parse has the value None.
     """
@@ -69,21 +76,21 @@ class RecordReader:
         return map(self._convert, self._cursor)
 
     def at(self, offset: int, record: int) -> Record | Damage | None:
-        """The item that starts at `offset`. In a compressed file, offsets must ascend."""
+        """Return the item that starts at `offset`. In a compressed file, offsets must ascend."""
         self._cursor.seek(offset, record)
         for item in self:
-            # Faults of the compression that lay on the way are no concern of this record.
+            # Skip compression errors that come before this record.
             if isinstance(item, Record) or item.bytes:
                 return item
         return None
 
     def between(self, offset: int, record: int, until: int) -> Iterator[Record | Damage]:
-        """From a record to about the offset `until`. A compressed file is read to its end."""
+        """Read from a record to about the offset `until`, or to the end of a compressed file."""
         self._cursor.seek(offset, record, until)
         return iter(self)
 
     def paused_at(self) -> tuple[int, int] | None:
-        """The offset and the record at which `between` stopped, unless the file ended."""
+        """Return the offset and record number where `between` stopped, or None at the end."""
         return self._cursor.paused_at()
 
 
@@ -104,7 +111,7 @@ def new_fetcher(layouts: list[Layout], keys: Keys, *, raw: bool = False) -> _cor
 
 
 def _selection(keys: Keys) -> dict[str, Any]:
-    """The core's arguments for `keys`. A glob is tried on each key when that first appears."""
+    """Return the core's arguments for `keys`. Globs are tested when a key first appears."""
     if keys is None:
         return {"keys": None}
     patterns = as_list(keys)
@@ -165,7 +172,7 @@ def valid_record(path: str, item: Record | Damage) -> Record:
 
 
 def record_of(item: CursorItem, path: str) -> Record:
-    """Raises `DamageError`, which names `path`, unless the item is a valid record."""
+    """Return the item as a record, or raise `DamageError` for `path` if it is not valid."""
     if type(item) is not dict:
         return valid_record(path, _convert(item))
     record = object.__new__(Record)
@@ -173,10 +180,64 @@ def record_of(item: CursorItem, path: str) -> Record:
     return record
 
 
+def sample_records(scanner: Scanner, inputs: list[Input]) -> Iterator[Record]:
+    """Yield the first records for use in a hint. Pipes are skipped, and read errors end it."""
+    records = size = 0
+    with suppress(InputError):
+        for found in (found for found in inputs if not found.is_pipe):
+            for item in RecordReader(scanner, found, whole=False, numpy=False):
+                if isinstance(item, Record):
+                    yield item
+                records, size = records + 1, size + item.bytes
+                if records >= SAMPLE_RECORDS or size >= SAMPLE_BYTES:
+                    return
+
+
+def describe_absent_keys(scanner: Scanner, inputs: list[Input], patterns: list[str]) -> list[str]:
+    """Return a message for each name or glob that matches no key of the first records."""
+    absent = list(dict.fromkeys(patterns))
+    known: set[str] = set()
+    count = 0
+    for record in sample_records(scanner, inputs) if absent else ():
+        count += 1
+        new = {*record.features, *record.feature_lists} - known
+        known |= new
+        absent = [name for name in absent if not any(matches(key, name) for key in new)]
+        if not absent:
+            break
+    if not count:
+        return []
+    subject = f"none of the first {count:,} records" if count > 1 else "no record that was sampled"
+    return [describe_absent_key(name, sorted(known), subject) for name in absent]
+
+
+def describe_record_counts(scanner: Scanner, inputs: list[Input]) -> str:
+    """Say how many records each file has, and that they are numbered from 0."""
+    numbering = "Records are numbered from 0"
+    if any(found.is_pipe for found in inputs):
+        return f"{numbering} in each file."
+    files = describe_files(scanner.scan(inputs, fast=True))
+    counts = [counted(file.records, "intact record" if file.damage else "record") for file in files]
+    if len(files) == 1:
+        has_last = files[0].records and not files[0].damage
+        last = f", so the last one is {files[0].records - 1}" if has_last else ""
+        return f"The file has {counts[0]}. {numbering}{last}."
+    parts = [
+        f"{printable(file.path)} has {count}" for file, count in zip(files, counts, strict=True)
+    ]
+    if len(files) > _FILES_LISTED:
+        most = max(file.records for file in files[_FILES_LISTED - 1 :])
+        others = len(files) - _FILES_LISTED + 1
+        parts[_FILES_LISTED - 1 :] = [f"the other {others:,} files have at most {most:,} each"]
+    return f"{numbering} in each file: {listed(parts, _FILES_LISTED)}."
+
+
 def iterate(
     scanner: Scanner, inputs: list[Input], keys: Keys, skip_damaged: bool
 ) -> Iterator[Record]:
     keys = None if keys is None else as_list(keys)
+    for problem in describe_absent_keys(scanner, inputs, keys or []):
+        warnings.warn(f"fastscan.records: {problem}", stacklevel=2)
     new, folder, layouts = object.__new__, None, None
     for found in inputs:
         # Local files of one folder have the same layouts, and one cursor serves them all.
@@ -203,7 +264,7 @@ def iterate(
 
 def iterate_payloads(inputs: list[Input], skip_damaged: bool) -> Iterator[bytes]:
     def stretches() -> Iterator[Iterator[bytes]]:
-        """The cursor once for each run of intact records, so that no Python runs for a record."""
+        """Yield the cursor once for each run of intact records, so no Python runs per record."""
         cursor = _core.Cursor([], settings_json([]), filter="{}", keys=None, numpy=False, raw=True)
         for found in inputs:
             cursor.open(found, whole=True)

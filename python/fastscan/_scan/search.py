@@ -1,4 +1,4 @@
-"""Finds the records of one name. All threads verify and pass over the records between them."""
+"""Finds the records with a given name. All threads verify and skip the other records."""
 
 from __future__ import annotations
 
@@ -13,16 +13,16 @@ from fastscan._results.record import Record
 from fastscan._scan.records import RecordReader
 from fastscan._scan.scanner import Scanner, settings_json
 
-# After a match or damage, so many bytes are read in order: more of them may follow closely.
+# After a match or damage, this many bytes are read in order, because more may follow soon.
 STRETCH = 4 << 20
-# Each match costs a new plan, for at most so many files.
+# The search is planned again after each match, so one plan covers at most this many files.
 FILES_AT_ONCE = 4096
 
 
 def search(
     scanner: Scanner, inputs: list[Input], name: bytes, reader_of: Callable[[Input], RecordReader]
 ) -> Iterator[tuple[Input, Record | Damage]]:
-    """What each input's reader yields, given that it yields no record of another name."""
+    """Yield what each input's reader would yield. The readers must filter by the same name."""
     settings, only = settings_json(scanner.layouts([])), json.dumps({"name": list(name)})
     for is_local, run in groupby(
         inputs, lambda file: file.size is not None and file.remote is None

@@ -25,18 +25,21 @@ Place = tuple[int, int]
 class Hits(Frozen):
     inputs: list[Input]
     label_maps: dict[str, LabelMap | None]
-    """By path, since a config may have one for each split."""
+    """The label map for each path, because a config may have one for each split."""
     places: dict[str, dict[Place, list[Hit]]]
     notes: list[str]
-    """About all that was found or left unjudged, and has no record to show."""
+    """Notes on what was not checked, and on findings that have no record to show."""
 
 
 def find_hits(scanner: Scanner, request: CheckOptions) -> Hits:
-    """Of the rules that the request selects."""
+    """Run the rules that the request selects, and return the records that they find."""
     sources = gather(scanner.finder, request)
     inputs = scanner.finder.distinct([file for split in sources.splits for file in split.inputs])
     if any(found.is_pipe for found in inputs):
-        raise UsageError("--rule reads the records twice, which a pipe does not allow")
+        raise UsageError(
+            "--rule reads the records twice, but a pipe can be read only once. "
+            "Save the records to a file first"
+        )
     checked = examine(scanner, request, sources)
     places: dict[str, dict[Place, list[Hit]]] = {file.path: defaultdict(list) for file in inputs}
     notes = []
@@ -45,7 +48,7 @@ def find_hits(scanner: Scanner, request: CheckOptions) -> Hits:
         reasons = [skipped.reason for skipped in checked.report.not_checked if skipped.rule == rule]
         if reasons and not violations and not (gaps and all(gap.partial for gap in gaps)):
             raise UsageError(f"{rule} could not run: {'; '.join(reasons)}")
-        notes += [f"{rule} did not judge everything: {reason}." for reason in reasons]
+        notes += [f"{rule} could not check everything: {reason}." for reason in reasons]
         for violation, _ in violations:
             found = [
                 occurrence for occurrence in places_of(rule, violation) if occurrence.path in places
@@ -55,17 +58,17 @@ def find_hits(scanner: Scanner, request: CheckOptions) -> Hits:
                 if not any((hit.rule, hit.object) == (rule, at.object) for hit in hits):
                     hits.append(Hit(rule=rule, object=at.object, detail=at.detail, _twin=at._twin))
             if not violation.records and len(found) < min(violation.count, request.examples_shown):
-                kept = counted(len(found), "record") if found else "no record"
+                kept = f"only {counted(len(found), 'record')}" if found else "no record"
                 notes.append(
-                    f"{rule} concerns {counted(violation.count, violation.unit)}, and has "
-                    f"{kept} to show. `fastscan check --select {rule}` describes it."
+                    f"{rule} affects {counted(violation.count, violation.unit)}, but {kept} can be "
+                    f"shown. Run `fastscan check --select {rule}` to see the finding."
                 )
     maps = {file.path: split.label_map for split in sources.splits for file in split.inputs}
     return Hits(inputs=inputs, label_maps=maps, places=places, notes=notes)
 
 
 def within(hits: Hits, subset: Subset) -> Hits:
-    """Without the hits on boxes that the subset leaves out."""
+    """Return the hits, except those on boxes that the subset leaves out."""
     places: dict[str, dict[Place, list[Hit]]] = {found.path: {} for found in hits.inputs}
     for number, found in enumerate(hits.inputs):
         for place, own in hits.places[found.path].items():

@@ -1,4 +1,4 @@
-"""Writes the image files that a record holds, wherever they lie and exactly as they are stored."""
+"""Writes the image files that a record contains, under any key and exactly as they are stored."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def write_images(
 ) -> tuple[tuple[WrittenImage, ...], tuple[str, ...]]:
     """Returns the files, whose paths begin with `start`, and notes.
 
-    If the record was `drawn`, what that picture shows is left out.
+    If the record was `drawn`, the images that its picture already shows are not written.
     """
     shown = _drawn_keys(record) if drawn else set()
     found = (
@@ -58,7 +58,7 @@ def write_images(
 
 
 def _drawn_keys(record: Record) -> set[str]:
-    """A picture shows all the masks, but only the first of several images."""
+    """Return the keys that a picture shows in full: all masks, and the image if there is one."""
     keys = record._layout.keys if record._layout else {}
     images = record.get(keys.get("image", ""))
     has_one = isinstance(images, list) and len(images) == 1

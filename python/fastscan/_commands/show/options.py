@@ -22,7 +22,7 @@ class ShowOptions(Frozen):
     most_values: int
     most_fields: int
     most_repeats: int
-    """These two limit a message of another type than Example."""
+    """`most_fields` and `most_repeats` limit the output for a message that is not an Example."""
     boxes: bool
     check: CheckOptions | None
     """Selects the rules whose hits are wanted."""

@@ -1,4 +1,4 @@
-"""Tells a dataset of another message type from a stray payload among Examples."""
+"""Distinguishes a dataset of another message type from one bad payload among Examples."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class ExampleProbe:
         self._found |= not isinstance(record, OtherPayload) and record.bytes > 0
 
     def finds_examples(self, current: Input) -> bool:
-        """Whether one was noted, or is at the start of this file, the first or the last."""
+        """Return whether an Example was seen, or starts the current, first or last file."""
         for found in (current, self._inputs[0], self._inputs[-1]):
             if not (self._found or found.is_pipe or found.path in self._probed):
                 self._probed.add(found.path)

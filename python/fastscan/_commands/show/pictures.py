@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from fastscan import _core
 from fastscan._commands.show.images import ending_for, write_images
@@ -22,11 +21,11 @@ from fastscan._scan.records import RecordReader, annotations_of
 from fastscan._scan.scanner import Scanner
 from fastscan._words import printable, without_shared_folders
 
-if TYPE_CHECKING:
-    pass
-
-_NO_IMAGE_INSIDE = "nothing was written, as the record holds no image"
-_NO_IMAGE = "nothing was written, as no image was found; --key image=KEY names its key"
+_NO_IMAGE_INSIDE = "nothing was written, because the record contains no image"
+_NO_IMAGE = (
+    "nothing was written, because no image was found. If the record has one, give its key "
+    "with --key image=KEY"
+)
 
 
 def write_pictures(
@@ -61,7 +60,7 @@ def draw_record(
     hidden: set[int],
     options: ShowOptions,
 ) -> tuple[bytes | None, str, tuple[str, ...]]:
-    """The bytes to write, the ending of their file, and notes."""
+    """Return the bytes to write, their file extension, and notes."""
     if not options.raw:
         from fastscan._render.pictures.draw import draw
 
@@ -75,8 +74,11 @@ def draw_record(
     return None, "", (_NO_IMAGE,)
 
 
-def read_twin(scanner: Scanner, inputs: list[Input], at: Location) -> tuple[Input, Record]:
-    """A file that was given under two names is listed under the first."""
+def read_similar_record(
+    scanner: Scanner, inputs: list[Input], at: Location
+) -> tuple[Input, Record]:
+    """Return the other record of a pair of similar images, with its file."""
+    # A file that was given under two names is listed only under the first.
     found = next((file for file in inputs if file.path == at.path), None)
     found = found or scanner.finder.find([at.path])[0]
     record = RecordReader(scanner, found, whole=False).at(at.offset, at.record)
@@ -92,7 +94,7 @@ def draw_pair(
     hidden: set[int],
     options: ShowOptions,
 ) -> tuple[bytes | None, str, tuple[str, ...]]:
-    """As `draw_record`, for a record beside its twin."""
+    """Like `draw_record`, but draw two records with similar images side by side."""
     from fastscan._render.pictures.draw import draw
     from fastscan._render.pictures.pair import LONGEST, side_by_side
 
@@ -117,7 +119,7 @@ def draw_pair(
 
 
 def stems_of(inputs: list[Input]) -> dict[str, str]:
-    """How the pictures from each path start. No two are alike, even where case is ignored."""
+    """Return the prefix of each file's pictures. Prefixes are unique even if case is ignored."""
     names = (
         re.sub(r"(?i)\.(tf)?rec(ord)?s?\b", "", os.path.basename(file.path)) for file in inputs
     )

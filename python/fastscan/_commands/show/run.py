@@ -6,14 +6,14 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from fastscan._commands.show.options import ShowOptions
 from fastscan._commands.show.payloads import ExampleProbe
 from fastscan._commands.show.pictures import (
     draw_pair,
     draw_record,
-    read_twin,
+    read_similar_record,
     stems_of,
     write_pictures,
 )
@@ -32,9 +32,6 @@ from fastscan._scan.scanner import Scanner
 from fastscan._scan.selection import read_subset
 from fastscan._words import counted, listed
 
-if TYPE_CHECKING:
-    pass
-
 Item = ShownRecord | ShownDamage | str
 
 # A picture can take hundreds of megabytes while it is drawn.
@@ -43,7 +40,7 @@ _STRAY = "this record is not an Example, although others in the dataset are"
 
 
 def run(scanner: Scanner, options: ShowOptions) -> Iterator[Item]:
-    """Each match as soon as it is ready, and at the end any remark on the search."""
+    """Yield each match as soon as it is ready, and then any notes about the search."""
     items = _items(scanner, options)
     if options.out is None:
         return cast("Iterator[Item]", items)
@@ -72,9 +69,11 @@ def _finished(items: Iterator[Item | Callable[[], Item]], threads: int) -> Itera
 
 
 def _items(scanner: Scanner, options: ShowOptions) -> Iterator[Item | Callable[[], Item]]:
-    """A record whose files are still to be written comes as a function that writes them."""
+    """Yield the items. A record with files to write is yielded as a function that writes them."""
     if options.out == "" or ((options.raw or options.box_format) and options.out is None):
-        raise UsageError("give the folder to write to, with --out DIR")
+        raise UsageError(
+            "no output folder was given. Add --out DIR to say where to write the images"
+        )
     hits = None
     if options.check:
         from fastscan._commands.show.hits import find_hits, within
@@ -97,10 +96,12 @@ def _items(scanner: Scanner, options: ShowOptions) -> Iterator[Item | Callable[[
     numbers = {found.path: number for number, found in enumerate(inputs)}
     stem_of = {} if options.out is None else stems_of(inputs)
     records = spans = 0
+    highest = -1
     probe = ExampleProbe(scanner, inputs)
     for found, item in select(
         scanner, inputs, selection, names, hits.places if hits else None, subset
     ):
+        highest = max(highest, item.record)
         if isinstance(item, Damage):
             spans += 1
             yield ShownDamage(path=found.path, **vars(item))
@@ -142,9 +143,9 @@ def _items(scanner: Scanner, options: ShowOptions) -> Iterator[Item | Callable[[
         if options.out is None:
             yield shown
             continue
-        twin = next((hit._twin for hit in shown.hits if hit._twin and not options.raw), None)
-        if twin:
-            pair = [(found, item), read_twin(scanner, inputs, twin)]
+        similar = next((hit._twin for hit in shown.hits if hit._twin and not options.raw), None)
+        if similar:
+            pair = [(found, item), read_similar_record(scanner, inputs, similar)]
             picture = partial(draw_pair, pair, names, faulty, hidden, options)
         else:
             annotations = annotations_of(item, options.box_format)
@@ -153,21 +154,29 @@ def _items(scanner: Scanner, options: ShowOptions) -> Iterator[Item | Callable[[
         yield partial(
             write_pictures, shown, item, picture, start, [*stem_of, options.label_map], options
         )
-    # "No record matches" would be false comfort beside a finding that has no record to show.
+    # "No record matches" would be misleading next to a finding that has no record to show.
     if records or spans or not (hits and hits.notes):
         yield from filter(None, [_closing_note(selection, records, spans, len(inputs))])
+    if records + spans < selection.limit and (selection.records or not records):
+        from fastscan._commands.show.suggestions import describe_what_exists
+
+        label_map = names[inputs[0].path].label_map if inputs else None
+        yield from describe_what_exists(scanner, inputs, selection, label_map, highest)
     yield from hits.notes if hits else ()
 
 
 def _note_on_hidden(hidden: set[int], count: int) -> str:
     if len(hidden) == count:
-        return "the selection keeps none of its boxes"
+        return "the selection keeps none of this record's boxes"
     kept = [str(number) for number in range(count) if number not in hidden]
-    return f"the selection keeps {len(kept):,} of its {counted(count, 'box')}: {listed(kept)}"
+    return (
+        f"the selection keeps {len(kept):,} of this record's {counted(count, 'box')}: "
+        f"{'box' if len(kept) == 1 else 'boxes'} {listed(kept)}"
+    )
 
 
 def _inputs(scanner: Scanner, options: ShowOptions) -> tuple[list[Input], dict[str, Names]]:
-    """With the class names for each path."""
+    """Return the input files, and the class names for each path."""
     finder = scanner.finder
     inputs = finder.find(options.paths)
     label_map = label_map_for(finder, inputs, options.label_map)
@@ -182,9 +191,10 @@ def _closing_note(selection: Selection, records: int, spans: int, files: int) ->
         return f"No {'intact ' if spans else ''}record in {where} matches {selection}."
     if selection.offset is not None and not spans:
         return (
-            f"Nothing is damaged at offset {selection.offset}. If TensorFlow says so, it read "
-            "another file or expected another compression; `fastscan check` looks into both."
+            f"Nothing is damaged at offset {selection.offset}. If TensorFlow reports a corrupted "
+            "record there, it read a different file or expected a different compression. "
+            "Run `fastscan check` to test for both."
         )
     if records + spans >= selection.limit:
-        return f"Stopped at {selection.limit:,}; a higher --limit shows any that follow."
+        return f"Stopped at the limit of {selection.limit:,}. Use a higher --limit to see more."
     return None

@@ -29,7 +29,7 @@ class Selection(Frozen):
 
     limit: int
     records: tuple[tuple[int, int], ...] = ()
-    """Spans, with both ends. A record may be in any of them, and have any of the `classes`."""
+    """Inclusive ranges. A record must be in one of them, and have one of the `classes`."""
     name: str | None = None
     classes: tuple[str, ...] = ()
     offset: int | None = None
@@ -40,6 +40,12 @@ class Selection(Frozen):
     @property
     def looks_inside(self) -> bool:
         return self.name is not None or bool(self.classes)
+
+    @property
+    def class_names(self) -> list[str]:
+        """The values of `--class`, whole and split at commas, since a name may contain a comma."""
+        parts = (part.strip() for text in self.classes for part in text.split(","))
+        return list(dict.fromkeys([*filter(None, parts), *self.classes]))
 
     def has_number(self, number: int) -> bool:
         return not self.records or any(first <= number <= last for first, last in self.records)
@@ -66,9 +72,9 @@ def select(
     places: Mapping[str, Collection[Place]] | None = None,
     subset: Subset | None = None,
 ) -> Iterator[Match]:
-    """At most `limit` records, and as many damaged spans, in the order of the files.
+    """Yield at most `limit` records and at most `limit` damaged spans, in file order.
 
-    `names` and `places` are by path. With `places`, nothing that lies elsewhere is a match.
+    `names` and `places` are indexed by path. With `places`, only records at those places match.
     """
 
     def in_each_file() -> Iterator[Match]:
@@ -106,13 +112,16 @@ def select(
         spans += isinstance(item, Damage)
         if isinstance(item, Record) or spans <= selection.limit:
             yield found, item
-        # Damage on the way must not end a search for something that lies behind it.
+        # Damage must not end the search for a name or a class, which may come after it.
         if records + (0 if selection.looks_inside else spans) >= selection.limit:
             return
 
 
 def _damage_if_any(matches: Iterator[Match], limit: int) -> Iterator[Match]:
-    """TensorFlow names no file with its offset, and sound shards would hide the one it means."""
+    """Yield only the damaged matches if there are any, and otherwise the intact ones.
+
+    TensorFlow's error gives an offset but no file, so intact shards would hide the damaged one.
+    """
     intact: list[Match] = []
     damaged = False
     for found, item in matches:
@@ -157,21 +166,19 @@ def _at(scanner: Scanner, found: Input, places: list[Place]) -> Iterator[Record 
         if item is not None and item.offset == offset:
             yield item
         else:
-            # A fault of the compression has no bytes to seek to, and is only met on the way.
+            # A compression error has no position to seek to, so the file is read up to it.
             yield from RecordReader(scanner, found, payloads=True, offset=offset)
 
 
 def _filter(scanner: Scanner, found: Input, selection: Selection, names: Names) -> dict[str, Any]:
-    """The core's `Filter`, whose one span of records takes in all of the selection's."""
+    """Return the core's `Filter`. Its single range of records covers all the selected ranges."""
     only: dict[str, Any] = {"offset": selection.offset}
     if spans := selection.records:
         only["records"] = min(first for first, _ in spans), max(last for _, last in spans)
     if selection.name is not None:
         only["name"] = encoded(selection.name)
     if selection.classes:
-        # A name may have a comma of its own, as ImageNet's do.
-        parts = {part.strip() for text in selection.classes for part in text.split(",")}
-        wanted = {*selection.classes, *filter(None, parts)}
+        wanted = selection.class_names
         mapped = [_mapped_class(name, names.label_map) for name in wanted]
         only["class_ids"] = {class_id for ids, _ in mapped for class_id in ids}
         only["class_texts"] = {text for _, texts in mapped for text in texts}
@@ -186,7 +193,7 @@ def _filter(scanner: Scanner, found: Input, selection: Selection, names: Names) 
 
 
 def _mapped_class(wanted: str, label_map: LabelMap | None) -> tuple[set[int], set[bytes]]:
-    """The ids and texts that stand for a class which was given as either."""
+    """Return all the ids and texts of a class that was given by id or by name."""
     ids = {int(wanted)} if re.fullmatch(r"-?[0-9]{1,18}", wanted) else set()
     items = [
         item
