@@ -138,4 +138,4 @@ def test_drop_decodes_although_the_selected_rules_do_not(data):
 
 
 def test_show_refuses_the_flag_without_a_rule(data):
-    assert "--no-decode is only for" in run("show", data, "--no-decode", status=2).stderr
+    assert "--no-decode can be used only" in run("show", data, "--no-decode", status=2).stderr

@@ -38,7 +38,7 @@ EDITS = {
 
 
 def boxes_of(seed, turn=None):
-    """Each is painted, turned as the picture is, and measured again."""
+    """Each box is painted, rotated like the picture, and measured again."""
     rng, boxes = np.random.default_rng(seed), []
     for _ in range(2):
         canvas, start = Image.new("L", (GRID, GRID)), rng.integers(0, 60, 2)
@@ -123,7 +123,7 @@ def test_blank_images_and_identical_bytes_are_not_edited_copies(tmp_path):
 
 def test_an_image_without_a_picture_is_listed(tmp_path):
     report = checked(tmp_path, [original(0), record({IMAGE: [b"a/path.jpg"]})], [original(1)])
-    unseen = [it.rule for it in report.not_checked if "1 image gave no picture" in it.reason]
+    unseen = [it.rule for it in report.not_checked if "1 image could not be compared" in it.reason]
     assert unseen == RULES.split(",")
 
 
@@ -139,7 +139,7 @@ def test_a_copy_is_found_among_the_frames_of_a_fixed_camera(tmp_path):
     report = checked(tmp_path, train, held_out)
     assert pairs(report, "near-leakage") == {0: 599, 1: 300, 2: 7}
     assert set(pairs(report, "shared-scene")) == {3, 4}
-    assert any("too many lookalikes" in it.reason for it in report.not_checked)
+    assert any("too many similar images" in it.reason for it in report.not_checked)
 
 
 def test_one_answer_however_the_work_is_split(tmp_path):
@@ -191,7 +191,7 @@ def leaky(tmp_path, monkeypatch):
 def test_the_printed_command_takes_the_leaks_from_evaluation(leaky, tmp_path):
     found = run_json("check", *leaky, "--select", RULES)["findings"]
     assert [it["count"] for it in found] == [1, 1]
-    assert "leaves out 1 record." in found[0]["fix"]
+    assert "drops 1 record." in found[0]["fix"]
     run(*shlex.split(found[0]["command"])[1:])
     assert (tmp_path / "fixed/train.record").read_bytes() == (tmp_path / leaky[0]).read_bytes()
     assert [it.name for it in fastscan.records("fixed/val.record")] == [
@@ -218,7 +218,7 @@ def test_no_command_would_empty_a_split(tmp_path):
 
 def test_dropping_duplicates_keeps_the_first_and_needs_the_pictures(tmp_path):
     path = write(tmp_path / "a.record", [original(0, it, name=f"q{it}") for it in (90, 70, 50)])
-    with pytest.raises(fastscan.FastscanError, match="remove --no-decode"):
+    with pytest.raises(fastscan.FastscanError, match="Remove --no-decode"):
         fastscan.fix(path, out=tmp_path / "out", drop="near-duplicate", decode=False)
     done = fastscan.fix(path, out=tmp_path / "out", drop="near-duplicate")
     assert [it.name for it in fastscan.records(done.outputs)] == ["q90"]

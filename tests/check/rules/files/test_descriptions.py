@@ -67,7 +67,7 @@ def test_nested_sequences_and_encoded_tensors_are_flattened():
         ({"extra": sequence(tensor("int64"))}, None),
         ({"extra": tensor("int64", optional=True)}, None),
         ({"extra": tensor("int64")}, "missing from 4 records"),
-        ({"pose": tensor("bool", "3")}, "as int64, but it is float in 4 records"),
+        ({"pose": tensor("bool", "3")}, "as int64, but its type is float in 4 records"),
         ({"pose": tensor("float32", "2", "2")}, "with 4 values"),
         ({"pose": sequence(tensor("float32", "2"))}, "a multiple of 2 values"),
     ],

@@ -1,4 +1,4 @@
-"""Sound images in each format and variant, and seeded ways to damage them."""
+"""Valid images in each format and variant, and seeded ways to damage them."""
 
 import random
 import struct
@@ -226,7 +226,7 @@ DAMAGES = {
 
 
 def damaged(image_format, count, seed=0):
-    """Triples of the damage's name, the sound image and the damaged one."""
+    """Triples of the damage's name, the valid image and the damaged one."""
     rng = random.Random(seed)
     images = [image for it in range(seed, seed + 4) for image in SOUND[image_format](it)]
     for _ in range(count):

@@ -133,7 +133,7 @@ def test_the_records_without_a_key_are_exact_across_files(threads, tmp_path):
     ("changes", "advice"),
     [
         ({"fare": None}, "default_value"),
-        ({"fare": [3]}, "one type"),
+        ({"fare": [3]}, "the same type"),
         ({"pose": [0.5] * 2}, "VarLenFeature"),
         ({"raw": [b"\1" * 32]}, "32 bytes"),
         ({"photo": [picture(size=(8, 6))]}, "Resize"),

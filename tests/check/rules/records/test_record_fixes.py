@@ -1,4 +1,4 @@
-"""The cures for files, keys, ids and images lose only what is lost already, and say so."""
+"""The fixes for files, keys, ids and images remove only data that is already lost, and say so."""
 
 import base64
 import gzip

@@ -29,7 +29,7 @@ from fastscan._scan.rewriting import count_mergeable
 from fastscan._scan.tally import ClassTally
 from fastscan._words import counted, printable, quoted
 
-NO_EVALUATION = "no evaluation split given; add --eval PATH"
+NO_EVALUATION = "no evaluation split was given; add --eval PATH"
 # A gap is reported if its probability in a shuffled dataset is lower than this.
 _LOG_CHANCE = math.log(1e-12)
 # The shuffle buffer that is assumed when no trainer is known.
