@@ -165,7 +165,7 @@ def test_annotations_lead_to_convert(command):
 )
 def test_the_config_of_another_trainer_is_declined(name, text):
     put(name, text)
-    with pytest.raises(fastscan.UsageError, match="not the config of a trainer that fastscan"):
+    with pytest.raises(fastscan.UsageError, match="not a config for any trainer that fastscan"):
         fastscan.check(config=name)
 
 

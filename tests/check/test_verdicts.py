@@ -44,7 +44,10 @@ def test_another_trainers_crash_is_a_verdict_and_no_finding(tmp_path, label_map)
     write(tmp_path / "a.record", DATASETS["named"]())
     output = run("check", "a.record", "--label-map", label_map, status=0).stdout
     assert output.startswith("No findings for od-api and od-api-legacy.")
-    assert "efficientdet and model-garden would crash. --trainer efficientdet shows why." in output
+    assert (
+        "efficientdet and model-garden would crash. Run the check with --trainer efficientdet to "
+        "see why."
+    ) in flowing(output)
 
 
 def test_the_page_and_the_notebook_give_the_terminals_verdicts(tmp_path):
@@ -72,7 +75,7 @@ def test_the_next_step_is_about_the_worst_finding(tmp_path):
     write(tmp_path / "train.record", DATASETS["named"]())
     write(tmp_path / "val.record", [])
     assert run("check", ".", status=1).stdout.splitlines()[-2:] == [
-        "Next, follow the advice for empty-file, and then check again.",
+        "Next, follow the advice for empty-file, and then run the check again.",
         "  fastscan check .",
     ]
 

@@ -83,9 +83,9 @@ def test_nan_loss_from_a_label_map_name(tmp_path):
     text = flowing(run("check", "--config", config).stdout)
     assert all(
         part in text
-        for part in ("'my_class' (6 boxes", "'myclass' on line 3", "diverges", "without a word")
+        for part in ("'my_class' (6 boxes", "'myclass' on line 3", "diverges", "silently drops")
     ), text
-    # Either cure clears it: the printed command, or the edit to the map.
+    # Either fix clears it: the printed command, or the edit to the map.
     run(*shlex.split(finding["command"])[1:], cwd=tmp_path, status=0)
     old, new = re.search(r"change '(\w+)' on line 3 to '(\w+)'", finding["fix"]).groups()
     label_map = tmp_path / "data/map.pbtxt"
@@ -276,7 +276,7 @@ def test_printed_commands_fix_boxes_in_lists_that_are_out_of_step(tmp_path, rule
     records = [record(fault), record(fault | misfit, seed=1), *map(spread, range(2, 12))]
     write(tmp_path / "a.record", records)
     first = only(run_json("check", "a.record", cwd=tmp_path), rule)
-    assert "cannot do so in 1 record" in first["fix"]
+    assert "cannot do this in 1 record" in first["fix"]
     repaired = run_json(*shlex.split(first["command"])[1:], cwd=tmp_path)
     second = only(repaired["check"], rule)["command"]
     final = run_json(*shlex.split(second)[1:], cwd=tmp_path)
@@ -288,7 +288,7 @@ def test_a_like_name_with_another_id_is_taken_for_a_new_class(tmp_path):
         config = project(tmp_path, [record({TEXT: [b"cats"] * 2, LABEL: [class_id] * 2})])
         finding = only(run_json("check", "--config", config), "class-not-in-label-map")
         assert (finding["command"] is not None) == renamed
-        assert ("If a class is new" in finding["fix"]) != renamed
+        assert ("If the class is new" in finding["fix"]) != renamed
 
 
 def test_a_difference_of_case_is_no_fault_of_the_split(tmp_path):

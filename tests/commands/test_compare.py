@@ -150,7 +150,9 @@ def test_what_could_not_be_read_is_not_called_the_same(compared, tmp_path):
     assert (counts(twice), twice.same) == ((0, 0, 0, 3), False)
     write_bytes(tmp_path / "new/a.record", framed(sound(2))[:-9])
     printed = flowing(run("compare", "old", "new", cwd=tmp_path, status=1).stdout)
-    assert "The new version is damaged. Images lost to that count as removed." in printed
+    assert (
+        "The new version is damaged. Images that could not be read are counted as removed."
+    ) in printed
 
 
 def test_one_answer_however_the_work_is_split(compared):

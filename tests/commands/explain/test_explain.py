@@ -184,7 +184,7 @@ def test_a_log_on_standard_input_and_a_rule_name():
     assert RULES["empty-box"].why in text
     assert "fastscan check PATH --select empty-box" in text
     assert all(name in run("explain", "rules", status=0).stdout for name in ["unshuffled"])
-    assert "not one that fastscan knows" in flowing(
+    assert "does not recognise this message" in flowing(
         run("explain", "CUDA out of memory", status=0).stdout
     )
 
@@ -221,7 +221,7 @@ def test_the_number_in_a_message_names_the_record(tmp_path):
 def test_data_decides_among_causes_or_is_called_clean(example_dataset, tmp_path):
     flags = ["--config", example_dataset / "pipeline.config"]
     text = flowing(run("explain", "loss = NaN", *flags, status=0).stdout)
-    assert "The data is clean" in text
+    assert "The data has none of the known causes" in text
     assert "learning rate" in text
     path = write(tmp_path / "a.record", [record({TEXT: [b"cirle"] * 2})])
     causes = run_json("explain", "loss = NaN", path, *flags, status=1)["causes"]
@@ -241,11 +241,11 @@ def test_an_image_with_the_count_in_the_message_shows_a_lower_limit(example_data
 def test_a_number_that_matches_no_record_is_pointed_out(tmp_path):
     path = write_bytes(tmp_path / "a.record", framed([record(boxes=120)]) + b"x" * 40)
     for message, remark in [
-        ("assertion failed: [238]", "But no record has 238 boxes"),
-        ("corrupted record at 999999", "But no file is damaged at offset 999999"),
+        ("assertion failed: [238]", "However, no record has a box count of 238"),
+        ("corrupted record at 999999", "However, no file is damaged at offset 999999"),
     ]:
         assert remark in run_json("explain", message, path, status=1)["conclusion"]
-    assert "But" not in run_json("explain", "assertion failed: [120]", path)["conclusion"]
+    assert "However" not in run_json("explain", "assertion failed: [120]", path)["conclusion"]
 
 
 def verdicts(*arguments, **options):
