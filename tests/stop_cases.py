@@ -134,21 +134,24 @@ IDLE_MASK_HEAD = RCNN + mask_head("true")
 
 # For each rule and case: the config, and words of the finding.
 CHECKPOINTS = {
-    "absent": (SSD + restoring("gone/ckpt-0"), "is not on this machine"),
-    "folder": (SSD + restoring("detector"), "write 'detector/ckpt-0'"),
-    "unlisted-folder": (SSD + restoring("backbone"), "write 'backbone/ckpt-0'"),
-    "other-file": (SSD + restoring("map.pbtxt"), "a file that is no checkpoint"),
-    "index": (SSD + restoring("detector/ckpt-0.index"), "write 'detector/ckpt-0'"),
-    "data": (SSD + restoring("detector/ckpt-0.data-00000-of-00001"), "write 'detector/ckpt-0'"),
+    "absent": (SSD + restoring("gone/ckpt-0"), "does not exist on this machine"),
+    "folder": (SSD + restoring("detector"), "change the path to 'detector/ckpt-0'"),
+    "unlisted-folder": (SSD + restoring("backbone"), "change the path to 'backbone/ckpt-0'"),
+    "other-file": (SSD + restoring("map.pbtxt"), "is a file, but not a checkpoint"),
+    "index": (SSD + restoring("detector/ckpt-0.index"), "change the path to 'detector/ckpt-0'"),
+    "data": (
+        SSD + restoring("detector/ckpt-0.data-00000-of-00001"),
+        "change the path to 'detector/ckpt-0'",
+    ),
     "no-data": (SSD + restoring("no-data/ckpt-0"), "has no .data file"),
     "bad-index": (SSD + restoring("bad-index/ckpt-0"), "has a damaged .index file"),
     "version": (SSD + restoring("detector/ckpt-0", version=""), "is V1 by default"),
-    "old-style": (SSD + restoring("old-detector/ckpt-0"), "in the style of TensorFlow 1"),
-    "unknown-type": (SSD + restoring("detector/ckpt-0", "detect"), "does not take"),
-    "a-detector": (SSD + restoring("detector/ckpt-0", ""), "holds a whole detector"),
-    "a-backbone": (SSD + restoring("backbone/ckpt-0"), "holds no detector"),
-    "fine-tune": (CENTER_NET + restoring("detector/ckpt-0", "fine_tune"), "does not take"),
-    "hourglass": (CENTER_NET + restoring("backbone/ckpt-0", "classification"), "an hourglass"),
+    "old-style": (SSD + restoring("old-detector/ckpt-0"), "is a TensorFlow 1 checkpoint"),
+    "unknown-type": (SSD + restoring("detector/ckpt-0", "detect"), "does not support"),
+    "a-detector": (SSD + restoring("detector/ckpt-0", ""), "contains a complete detector"),
+    "a-backbone": (SSD + restoring("backbone/ckpt-0"), "does not contain a detector"),
+    "fine-tune": (CENTER_NET + restoring("detector/ckpt-0", "fine_tune"), "does not support"),
+    "hourglass": (CENTER_NET + restoring("backbone/ckpt-0", "classification"), "hourglass models"),
     "all-variables": (
         SSD + "train_config { load_all_detection_checkpoint_vars: true }",
         "remove this line",
@@ -157,7 +160,7 @@ CHECKPOINTS = {
 SCHEDULES = {
     "empty": (_SSD + _TRAINING + steps(), "has no schedule"),
     "step-0": (_SSD + _TRAINING + steps(0, 2), "first step is 0"),
-    "same-step": (_SSD + _TRAINING + steps(2, 2), "the one before it is 2"),
+    "same-step": (_SSD + _TRAINING + steps(2, 2), "the previous step, which is 2"),
     "long-warm-up": (COSINE + rate("cosine_decay", "warmup_steps: 11"), "total_steps is 10"),
     "high-warm-up": (
         COSINE + rate("cosine_decay", "learning_rate_base: 0.00019"),
@@ -166,14 +169,20 @@ SCHEDULES = {
 }
 MODELS = {
     "misspelt": (SSD + ssd("feature_extractor { type: 'ssd_mobilnet_v1_keras' }"), 'v1_keras"'),
-    "foreign": (SSD + ssd("feature_extractor { type: 'hourglass_10' }"), "one for center_net"),
+    "foreign": (
+        SSD + ssd("feature_extractor { type: 'hourglass_10' }"),
+        "is for center_net models",
+    ),
     "foreign-to-rcnn": (RCNN + rcnn("feature_extractor { type: 'hourglass_10' }"), "center_net"),
     "foreign-to-center-net": (
         CENTER_NET + center_net("feature_extractor { type: 'ssd_mobilenet_v1_keras' }"),
-        "one for ssd",
+        "is for ssd models",
     ),
-    "layers-of-fpn": (FPN + ssd("feature_extractor { num_layers: 3 }"), "takes no num_layers"),
-    "fpn-of-layers": (SSD + ssd("feature_extractor { fpn {} }"), "takes no fpn"),
+    "layers-of-fpn": (
+        FPN + ssd("feature_extractor { num_layers: 3 }"),
+        "does not accept the setting num_layers",
+    ),
+    "fpn-of-layers": (SSD + ssd("feature_extractor { fpn {} }"), "does not accept the setting fpn"),
     "layers": (SSD + ssd("feature_extractor { num_layers: 3 }"), "set num_layers: 3"),
     "levels": (FPN + ssd("feature_extractor { fpn { max_level: 6 } }"), "and max_level: 6"),
     "caps": (
@@ -193,13 +202,13 @@ MODELS = {
     "first-overlap": (RCNN + rcnn("first_stage_nms_iou_threshold: 1.01"), "not between 0 and 1"),
     "stages": (RCNN + rcnn("number_of_stages: 4"), "number_of_stages is 4"),
     "no-mask-head": (MASK_RCNN + mask_head("false"), "has no mask head"),
-    "no-keypoint-map": (NO_KEYPOINT_MAP, "no keypoint_label_map_path"),
+    "no-keypoint-map": (NO_KEYPOINT_MAP, "keypoint_label_map_path is not set"),
     "absent-keypoint-map": (
         CENTER_NET + center_net("keypoint_label_map_path: 'gone.pbtxt'"),
-        "is not on this machine",
+        "does not exist on this machine",
     ),
     "keypoint-class": (CENTER_NET + task("person"), "to 'cat' or 'dog'"),
-    "same-class": (CENTER_NET + task("cat"), "a second keypoint task"),
+    "same-class": (CENTER_NET + task("cat"), "more than one keypoint task"),
     "same-keypoint": (
         TWO_TASKS + center_net("keypoint_label_map_path: 'shared.pbtxt'"),
         "has the keypoint id 0",
@@ -232,12 +241,16 @@ TF1_TRAINS = {
 TF1_STOPS = {
     name: ("bad-checkpoint", TF1_RCNN + restoring(path, kind, version=""), words)
     for name, (path, kind, words) in {
-        "tf1-index": ("old-detector/ckpt-0.index", "detection", "write 'old-detector/ckpt-0'"),
-        "tf1-folder": ("old-detector", "detection", "write 'old-detector/ckpt-0'"),
-        "tf1-new-style": ("detector/ckpt-0", "detection", "in the style of TensorFlow 2"),
-        "tf1-a-detector": ("old-detector/ckpt-0", "", "holds a whole detector"),
-        "tf1-a-backbone": ("old-backbone/ckpt-0", "detection", "holds no detector"),
-        "tf1-full": ("old-detector/ckpt-0", "full", "does not take"),
+        "tf1-index": (
+            "old-detector/ckpt-0.index",
+            "detection",
+            "change the path to 'old-detector/ckpt-0'",
+        ),
+        "tf1-folder": ("old-detector", "detection", "change the path to 'old-detector/ckpt-0'"),
+        "tf1-new-style": ("detector/ckpt-0", "detection", "is a TensorFlow 2 checkpoint"),
+        "tf1-a-detector": ("old-detector/ckpt-0", "", "contains a complete detector"),
+        "tf1-a-backbone": ("old-backbone/ckpt-0", "detection", "does not contain a detector"),
+        "tf1-full": ("old-detector/ckpt-0", "full", "does not support"),
     }.items()
 } | {"tf1-no-override": ("bad-model", INCEPTION, "hyperparams: true")}
 
@@ -261,7 +274,7 @@ def write_damaged_checkpoints(folder):
 
 
 def write_named(tf, prefix, *names):
-    """A checkpoint in the style of TensorFlow 1."""
+    """A checkpoint is a TensorFlow 1 checkpoint."""
     prefix.parent.mkdir(exist_ok=True)
     tensors = [tf.constant(0.0)] * len(names)
     tf.raw_ops.SaveV2(
@@ -270,5 +283,5 @@ def write_named(tf, prefix, *names):
 
 
 def write_object(tf, prefix, name):
-    """A checkpoint in the style of TensorFlow 2."""
+    """A checkpoint is a TensorFlow 2 checkpoint."""
     tf.train.Checkpoint(**{name: tf.train.Checkpoint(weight=tf.Variable(0.0))}).write(str(prefix))

@@ -9,10 +9,10 @@ _FIELD = re.compile(r"""#.*|".*?"|'.*?'|\b([a-z]\w*)(?=\s*[:{])""")
 
 
 def misspellings(text):
-    """For each field in turn, with a letter doubled: the text, the line, the slip and the name."""
+    """For each field in turn, with a letter doubled: the text, the line, the typo and the name."""
     for found in _FIELD.finditer(text):
         if name := found[1]:
             middle = len(name) // 2
-            slip = name[: middle + 1] + name[middle:]
+            typo = name[: middle + 1] + name[middle:]
             line = text.count("\n", 0, found.start()) + 1
-            yield text[: found.start()] + slip + text[found.end() :], line, slip, name
+            yield text[: found.start()] + typo + text[found.end() :], line, typo, name

@@ -39,7 +39,7 @@ def test_the_longest_tail_is_checked_and_named(start):
     put({"a/data/train.record": 2, "models/train.record": 3, ".old/data/train.record": 4})
     splits, (finding,) = check(f"{start}data/train.record")
     assert (splits, finding.severity) == ({"train": 2}, "error")
-    assert "'a/data/train.record', which was checked" in finding.message
+    assert "'a/data/train.record' in the project, and checked it instead" in finding.message
 
 
 @pytest.mark.parametrize("name", ["t.record@2", "t.record-*"])
@@ -54,7 +54,7 @@ def test_a_pattern_finds_no_scripts_or_tables():
         Path(name).write_text("text")
     splits, (finding,) = check("/home/al/train*")
     assert splits == {"train": 2}
-    assert "write 'd/train.record'" in finding.fix
+    assert "change the path to 'd/train.record'" in finding.fix
 
 
 def test_equals_are_listed_and_not_chosen():
@@ -92,7 +92,7 @@ def test_only_identical_label_maps_are_no_guess(second, checked):
     put({"t.record": 1})
     Path("models/map.pbtxt").write_text(second)
     _, (finding,) = check("t.record", label_map="/home/al/map.pbtxt")
-    assert ("checked in its place" in finding.message) == checked
+    assert ("checked it instead" in finding.message) == checked
 
 
 def test_a_config_that_names_another_trainers_label_map():
@@ -105,7 +105,7 @@ def test_a_config_that_names_another_trainers_label_map():
 def test_a_folder_gives_training_no_evaluation_file():
     put({"d/train.record": 2, "d/test.record": 1})
     splits, (finding,) = check("d")
-    assert (splits, finding.fix) == ({"train": 2}, "Write 'd/train.record'.")
+    assert (splits, finding.fix) == ({"train": 2}, "Change the path to 'd/train.record'.")
 
 
 @pytest.mark.parametrize(
@@ -140,6 +140,6 @@ def test_an_error_is_given_just_where_tensorflow_reads_less(tf, monkeypatch, pat
     assert splits == {"train": records}
     assert [it.severity for it in findings] == ["error"] * (read(path) != records)
     for finding in findings:
-        if finding.fix.startswith("Write"):
+        if finding.fix.startswith("Change the path to"):
             fix = finding.fix.split("'")[1]
             assert (read(fix), check(fix)[1]) == (records, ())

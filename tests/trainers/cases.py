@@ -1,4 +1,4 @@
-"""Records that each differ from a sound one in one way, and the set-ups that they are read with."""
+"""Records that each differ from a valid one in one way, and the configs used to read them."""
 
 import math
 
@@ -209,7 +209,7 @@ PLAIN = box_cases() | class_cases() | image_cases()
 
 # Faults that no input code can notice. Each has a test of what comes out.
 TRUE_BOXES = {XMIN: [0.1, 0.2], YMIN: [0.2, 0.1], XMAX: [0.6, 0.7], YMAX: [0.7, 0.5]}
-MISWRITTEN = changed(
+WRONG_FORMAT = changed(
     divided_twice={
         key: [it / (WIDTH if key in (XMIN, XMAX) else HEIGHT) for it in values]
         for key, values in TRUE_BOXES.items()
@@ -219,7 +219,7 @@ MISWRITTEN = changed(
 )
 _LOWER_LEFT = {XMIN: [0.1] * 3, XMAX: [0.3] * 3, YMIN: [0.5] * 3, YMAX: [0.8, 0.85, 0.9]}
 UNNOTICED = {
-    "plain": MISWRITTEN
+    "plain": WRONG_FORMAT
     | changed(
         true_boxes=TRUE_BOXES,
         whole_image={XMIN: [0.0] * 2, YMIN: [0.0] * 2, XMAX: [1.0] * 2, YMAX: [1.0] * 2},
@@ -233,7 +233,7 @@ UNNOTICED = {
 }
 EVERY_TRAINER = ("od-api", "od-api-legacy", "efficientdet", "model-garden")
 
-# Each set-up, with the trainers that have it and the records that are read with it.
+# Each configuration, with the trainers that have it and the records that are read with it.
 SETUPS = {
     "plain": (EVERY_TRAINER, PLAIN),
     "png-masks": (("od-api", "od-api-legacy", "model-garden"), mask_cases()),

@@ -1,6 +1,6 @@
 """Runs one trainer's real input code on records: oracle.py TRAINER FOLDER.
 
-FOLDER holds `jobs.json`, a list of set-up names and record files, and the set-up files. What came
+FOLDER holds `jobs.json`, a list of config names and record files, and the config files. What came
 out of each record goes to `TRAINER.json`: an error, or the targets of training and of evaluation.
 Each trainer needs a process of its own, since two of them claim the name `object_detection`.
 """

@@ -44,7 +44,7 @@ def batches(path, role):
         dataset = inputs.eval_input(*settings, model=model)
     read = list(dataset.take(12).as_numpy_iterator())
     images = [image for features, _ in read for image in features["image"]]
-    # A sound image has at most two edges between black and white along a row or a column.
+    # A valid image has at most two edges between black and white along a row or a column.
     edges = max(
         np.diff(it[..., 0] > 128, axis=axis).sum(axis).max() for it in images for axis in (0, 1)
     )

@@ -1,4 +1,4 @@
-"""Writes each trainer's own set-up files. The real code and fastscan read the same ones."""
+"""Writes each trainer's own config files. The real code and fastscan read the same ones."""
 
 import yaml
 from support import LABEL_MAP, write_bytes

@@ -99,7 +99,8 @@ def test_the_boxes_beyond_a_cap_are_those_that_go_missing(world, trainer, name):
     (found,), real = world(trainer, name)
     assert "cannot be reported" in found.message
     assert found.count == real["missed"] > 0
-    assert f"within {1000 * (OBJECTS - real['missed']) // OBJECTS / 10:g}%" in found.message
+    recall = 1000 * (OBJECTS - real["missed"]) // OBJECTS / 10
+    assert f"cannot exceed {recall:g}%" in found.message
 
 
 @pytest.mark.parametrize("trainer", CONFIGS)

@@ -11,7 +11,7 @@ from pathlib import Path
 import fastscan
 import numpy as np
 import pytest
-from cases import EVERY_TRAINER, MISWRITTEN, PLAIN, SETUPS, UNNOTICED
+from cases import EVERY_TRAINER, PLAIN, SETUPS, UNNOTICED, WRONG_FORMAT
 from fastscan._check.trainers.registry import TRAINERS
 from setups import write_setup
 from support import (
@@ -45,7 +45,7 @@ DIFFERENCES = {
 REPAIRS = {
     "skip-damage": (framed([record(seed=1)])[:-1] + b"?" + framed([record()]), {}),
     "normalise-box": (framed([PLAIN["box_pixels"]]), {}),
-    # Alone, these two boxes could as well be extents, and would be left.
+    # Alone, these two boxes could also hold a width and height, and would not be repaired.
     "order-corners": (framed([PLAIN["box_inverted"]]), {"boxes_as": "xyxy"}),
     "clip-box": (framed([PLAIN["box_just_outside"]]), {}),
     "remove-box": (framed([PLAIN["box_nan"]]), {}),
@@ -182,7 +182,7 @@ def phases(world, trainer, name):
 
 
 @pytest.mark.parametrize("trainer", EVERY_TRAINER)
-@pytest.mark.parametrize("name", MISWRITTEN)
+@pytest.mark.parametrize("name", WRONG_FORMAT)
 def test_miswritten_boxes_in_range_are_passed_on_without_a_word(world, trainer, name):
     written, true = (phases(world, trainer, f"plain/{it}") for it in (name, "true_boxes"))
     for found, wanted in zip(written, true, strict=True):

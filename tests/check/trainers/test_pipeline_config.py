@@ -83,13 +83,13 @@ def test_masks_are_predicted_only_by_a_third_stage_or_a_mask_task():
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "line", "cause", "cure"),
+    ("old", "new", "line", "cause", "fix"),
     [
         ("max_number_of_boxes", "max_num_boxes", 21, "max_num_boxes", "max_number_of_boxes"),
         ("num_classes", "num_clases", 3, "num_clases", "num_classes"),
         ("batch_size", "batchsize", 11, "batchsize", "batch_size"),
-        ("batch_size: 2", "batch_size: 2.5", 11, "2.5", "whole number"),
-        ("batch_size: 2", "batch_size: -2", 11, "-2", "from 0"),
+        ("batch_size: 2", "batch_size: 2.5", 11, "2.5", "32-bit integer"),
+        ("batch_size: 2", "batch_size: -2", 11, "-2", "non-negative"),
         ("PNG_MASKS", "PNG", 20, "PNG", "PNG_MASKS"),
         ("PNG_MASKS", '"PNG_MASKS"', 20, "quoted", "without quotes"),
         ("load_instance_masks: true", "load_instance_masks: yes", 19, "yes", "true or false"),

@@ -1,4 +1,4 @@
-"""Every field of a pipeline.config, at any depth. tests/trainers holds this to the real parser."""
+"""Every pipeline.config field, at any depth. tests/trainers checks this with the real parser."""
 
 import pytest
 from fastscan._check.trainers.configs import read_config
@@ -14,17 +14,17 @@ def flaws_of(text):
 @pytest.mark.parametrize("path", WHOLE_CONFIGS, ids=lambda path: path.stem)
 def test_each_misspelt_field_is_caught_with_its_line_and_its_right_name(path):
     assert flaws_of(path.read_text()) == ()
-    slips = list(misspellings(path.read_text()))
-    assert len(slips) > 70
-    for text, line, slip, name in slips:
+    typos = list(misspellings(path.read_text()))
+    assert len(typos) > 70
+    for text, line, typo, name in typos:
         (problem,) = flaws_of(text)
         assert (problem.line, problem.effect) == (line, "crash")
-        assert f"has no field '{slip}'" in problem.cause
+        assert f"has no field '{typo}'" in problem.cause
         assert problem.fix.startswith(f"write {name},")
 
 
 @pytest.mark.parametrize(
-    ("text", "cause", "cure"),
+    ("text", "cause", "fix"),
     [
         (
             "model { ssd { image_resizer { fixed_shape_resizer { min_dimension: 5 } } } }",
@@ -35,12 +35,12 @@ def test_each_misspelt_field_is_caught_with_its_line_and_its_right_name(path):
         (
             'train_input_reader { input_path: "a" }',
             "in train_input_reader.tf_record_input_reader",
-            "move it there",
+            "move the field there",
         ),
         ("model { ssd { post_processing { score_converter: sigmoid } } }", "one of", ": SIGMOID"),
         ("train_config { gradient_clipping_by_norm: 05.0 }", "not a number", "leading zero"),
-        ("train_config { optimizer: 3 }", "is a block", "optimizer { ... }"),
-        ("train_config { [my.extension] { a: 1 } }", "an extension", "remove it"),
+        ("train_config { optimizer: 3 }", "must be a block", "optimizer { ... }"),
+        ("train_config { [my.extension] { a: 1 } }", "a protobuf extension", "remove it"),
     ],
 )
 def test_a_refused_field_has_its_own_fix(text, cause, fix):
@@ -67,7 +67,7 @@ def test_a_fault_in_a_lost_member_still_stops_the_parser():
 
 
 @pytest.mark.parametrize(
-    ("text", "refuser", "cure"),
+    ("text", "refuser", "fix"),
     [
         ("model { ssd { feature_extractor { use_hardswish: true } } }", "2022", "update"),
         (DEEPMAC % "feature_consistency_dilation: 2", "2022", "color_consistency_dilation"),
@@ -77,7 +77,7 @@ def test_a_fault_in_a_lost_member_still_stops_the_parser():
 def test_a_field_of_one_revision_names_the_revision_that_refuses_it(text, refuser, fix):
     (problem,) = flaws_of(text)
     assert problem.effect is None
-    assert f"is refused by the Object Detection API of {refuser}" in problem.cause
+    assert f"is rejected by the {refuser} version" in problem.cause
     assert fix in problem.fix
 
 

@@ -1,6 +1,6 @@
 """How much host memory an input pipeline holds once its buffers are full.
 
-The model and the runtime come on top. `docs/internals.md` gives the formulas and their evidence.
+The model and the runtime come on top. `ARCHITECTURE.md` gives the formulas and their evidence.
 """
 
 from __future__ import annotations

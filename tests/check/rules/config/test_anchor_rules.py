@@ -80,7 +80,7 @@ HPARAMS = "num_classes: 1\nimage_size: 512\nanchor_scale: 4\nmin_level: 3\n"
 
 
 def scattered(folder, low, high, *, images=12, boxes=20, within=0.9):
-    """Boxes whose sides are between two fractions of a square image."""
+    """Boxes whose sides are in this normalised range, in a square image."""
     random, records = np.random.default_rng(0), []
     for seed in range(images):
         starts = random.uniform(0, within, (2, boxes))
@@ -139,13 +139,13 @@ def test_each_option_covers_what_it_says(tmp_path, text, name, options):
     assert offers
     for offer in offers:
         (fit,) = checked(path, edited(text, offer), name, **options).model_fit
-        promised = int(re.search(r"for (\d+)%", offer)[1])
+        promised = int(re.search(r"covers (\d+)%", offer)[1])
         assert 100 * fit.matched / fit.boxes == pytest.approx(promised, abs=1)
 
 
 def test_advice_for_a_flag_can_be_added_to_it(tmp_path):
     path, options = scattered(tmp_path, 0.018, 0.035), {"model": "efficientdet-d0"}
-    last = finding(fastscan.check(path, **options), "poor-coverage").fix.rpartition("%:")[2]
+    last = finding(fastscan.check(path, **options), "poor-coverage").fix.rpartition("%):")[2]
     fixed = fastscan.check(path, hparams=",".join(last.split()), **options)
     assert fixed.model_fit[0].matched > 200
 

@@ -1,4 +1,4 @@
-"""Caps on detections: which are named, the recall that they leave, and their cures."""
+"""Caps on detections: which are named, the recall that they leave, and their fixes."""
 
 import fastscan
 import pytest
@@ -35,9 +35,9 @@ def check(tmp_path):
 def test_each_cap_is_named_with_the_recall_that_it_leaves(check):
     (found,) = check([image(60, 20), image(20, seed=1)], SSD % (30, 70)).findings
     assert (found.severity, found.count) == ("warning", 30)
-    assert "recall stays within 70%" in found.message
-    assert "for up to 80 boxes, which alone leaves 90%" in found.message
-    assert "for up to 60 boxes of one class, which alone leaves 70%" in found.message
+    assert "recall cannot exceed 70%" in found.message
+    assert "up to 80 boxes. This setting alone limits recall to 90%" in found.message
+    assert "up to 60 boxes of one class. This setting alone limits recall to 70%" in found.message
     assert [it.detail for it in found.examples] == ["60 boxes of one class"]
 
 
@@ -84,7 +84,7 @@ def test_the_coco_metrics_count_each_class_apart(check):
     assert check([image(100, 100)], roomy).findings == ()
     (found,) = check([image(150, 50)], roomy).findings
     assert (found.severity, found.count) == ("note", 50)
-    assert "holds their recall to 75%" in found.message
+    assert "their recall cannot exceed 75%" in found.message
     assert check([image(150, 50)], roomy + PASCAL).findings == ()
     assert check([image(150, 50)], roomy, trainer="od-api-legacy").findings == ()
 
@@ -98,19 +98,21 @@ def test_a_loss_under_a_hundredth_is_a_note_and_is_not_rounded_away(check):
     images = [image(50 + (seed == 0), seed=seed) for seed in range(50)]
     (found,) = check(images, SSD % (50, 50)).findings
     assert found.severity == "note"
-    assert "within 99.9%" in found.message
+    assert "cannot exceed 99.9%" in found.message
 
 
 @pytest.mark.parametrize("config", [None, "model { ssd { num_classes: 2 } }"])
 def test_caps_that_were_not_given_are_not_checked(check, config):
     report = check([image(70, 70)], config)
     assert report.findings == ()
-    assert "passes the usual caps" in why_not_checked(report)
+    assert "more objects than the usual detection limits" in why_not_checked(report)
     assert not why_not_checked(check([image(50, 50)], config))
 
 
 def test_a_cap_below_the_counted_groups_is_not_passed_in_silence(check):
-    assert "are not counted" in why_not_checked(check([image(8)], SSD % (5, 100)))
+    assert "only in images that have more than 10" in why_not_checked(
+        check([image(8)], SSD % (5, 100))
+    )
 
 
 def test_the_fix_of_too_many_boxes_names_the_caps(check):

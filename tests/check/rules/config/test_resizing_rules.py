@@ -1,4 +1,4 @@
-"""The resizing rules: what they leave unjudged, how sure they are, and that their cures work."""
+"""The resizing rules: what they do not check, how sure they are, and that their fixes work."""
 
 import re
 
@@ -27,7 +27,7 @@ def augment(*steps):
 
 
 def fixed(config, fix):
-    """The config after the edit that a cure prints."""
+    """The config after the edit that a fix prints."""
     prose, lines = fix.split("\n", 1)
     if replaced := re.search(r"Replace the (\w+)", prose):
         return re.sub(replaced[1] + " {[^}]*}", lines, config)
@@ -64,14 +64,14 @@ def test_a_fix_leaves_no_fault_of_resizing(rule, config, options, tmp_path):
         ("unequal-shapes", model(UNPADDED), "no valid train_config"),
         ("unequal-shapes", model(KEEP % "pad_to_max: true") + PAIRS % "", "not valid"),
         ("unequal-shapes", model(KEEP % "min_dimension: 0") + PAIRS % "", "not valid"),
-        ("unequal-shapes", model("conditional_shape_resizer {}") + PAIRS % "", "not known"),
+        ("unequal-shapes", model("conditional_shape_resizer {}") + PAIRS % "", "does not know"),
         ("unequal-shapes", model(UNPADDED) + augment("resize_image {}"), "resize_image on line 2"),
-        ("no-anchor-fits", model(UNPADDED), "no grid or multiscale anchors"),
-        ("no-anchor-fits", model(UNPADDED, ONE_ANCHOR.replace("1", "nan")), "can be read"),
-        ("no-anchor-fits", model(UNPADDED, ONE_ANCHOR.replace("1", "1e38")), "can be read"),
+        ("no-anchor-fits", model(UNPADDED), "no grid or multiscale anchor"),
+        ("no-anchor-fits", model(UNPADDED, ONE_ANCHOR.replace("1", "nan")), "can read"),
+        ("no-anchor-fits", model(UNPADDED, ONE_ANCHOR.replace("1", "1e38")), "can read"),
         ("fpn-size", model(UNPADDED, 'feature_extractor { type: "my_fpn" }', "ssd"), "my_fpn"),
         ("ignored-padding", model(PADDED), "--trainer od-api-legacy"),
-        ("ignored-padding", None, "it needs --config"),
+        ("ignored-padding", None, "this check needs --config"),
     ],
 )
 def test_what_is_not_known_is_not_checked(rule, config, reason, tmp_path):

@@ -103,7 +103,8 @@ def test_paths_behind_a_url_are_not_opened(check):
     report = check(CENTER_NET + keypoints + restoring(f"{url}/ckpt-0"))
     assert report.findings == ()
     assert gaps(report) == {
-        "bad-checkpoint": "a checkpoint behind a URL or on another machine is not opened",
+        "bad-checkpoint": "fastscan does not open a checkpoint that is at a URL or on another "
+        "machine",
         "bad-model": "the keypoint label map was not opened",
     }
 
@@ -117,7 +118,7 @@ def test_a_url_with_a_suffix_is_judged_without_its_secrets(check):
 def test_a_checkpoint_from_another_machine_is_looked_for_in_the_project(check):
     (finding,) = check(SSD + restoring("/content/drive/backbone/ckpt-0")).findings
     assert finding.severity == "warning"
-    assert "backbone/ckpt-0', if that is the one you mean" in finding.fix
+    assert "backbone/ckpt-0', if that is the checkpoint that you want" in finding.fix
 
 
 @pytest.mark.parametrize("path", [r"a\000b", r"\033[31m\nred", "x" * 5000, r"\377"])

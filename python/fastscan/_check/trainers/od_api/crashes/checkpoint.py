@@ -107,7 +107,7 @@ def _path(pipeline: Section, path: Setting[str], found: Checkpoint) -> ConfigCra
         is_folder = found.state == "folder"
         lacks_list = is_folder and not found.has_list and _may_be_tf2(pipeline)
         yield crash(
-            cause=f"{named} is {'a folder' if is_folder else 'some other file'}, not a checkpoint",
+            cause=f"{named} is {'a folder,' if is_folder else 'a file, but'} not a checkpoint",
             fix=write or "use the path of the checkpoint's .index file, without the .index suffix",
             error=_NO_LIST if lacks_list else _NO_TABLE,
         )
