@@ -72,7 +72,8 @@ def test_an_absent_class(tmp_path):
 @pytest.mark.parametrize("command", ["stats", "check", "show"])
 def test_an_absent_key_on_the_command_line(command, tmp_path):
     path = write(tmp_path / "a.record", sound(3))
-    said = " ".join(run(command, path, "--key", "xmin=bbox/xmin", status=0).stderr.split())
+    done = run(command, path, "--key", "xmin=bbox/xmin", status=int(command == "check"))
+    said = " ".join(done.stderr.split())
     expected = f"none of the first 3 records has the key 'bbox/xmin'; did you mean '{XMIN}'?"
     assert said.count(expected) == 1
     assert "--key" not in run(command, path, "--key", f"xmin={XMIN}", status=0).stderr

@@ -75,7 +75,8 @@ def test_no_match_is_said(data):
     done = run("show", data, "--name", "absent.jpg", status=0)
     assert (done.stdout, done.stderr) == (
         "",
-        "No record in the file matches --name 'absent.jpg'.\n",
+        "No record in the file matches --name 'absent.jpg'.\n"
+        "The first names are 'img_0.jpg', 'img_1.jpg' and 'img_2.jpg'.\n",
     )
 
 

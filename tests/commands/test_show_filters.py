@@ -51,7 +51,7 @@ def test_records_and_classes_take_lists(path):
         (["--rule", "empty-bx"], "did you mean empty-box"),
         (["--rule", ","], "needs a name"),
         (["--rule", "config-path"], "could not run"),
-        (["--trainer", "od-api"], "only for use with --rule"),
+        (["--trainer", "od-api"], "only together with --rule"),
         (["--record", "1,,2"], "expected a number"),
     ],
 )
@@ -65,7 +65,7 @@ def test_a_finding_about_a_file_shows_no_innocent_record(tmp_path):
     write(tmp_path / "b.record", [])
     done = run("show", tmp_path, "--rule", "empty-file")
     assert (done.stdout, "No record" in done.stderr) == ("", False)
-    assert "empty-file concerns 1 file" in done.stderr
+    assert "empty-file affects 1 file" in done.stderr
 
 
 @pytest.mark.parametrize("pack", [lambda data: data[:-9], lambda data: gzip.compress(data)[:-4]])

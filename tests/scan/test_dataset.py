@@ -111,7 +111,7 @@ def test_a_damaged_record_is_an_error_and_the_others_keep_their_numbers(tmp_path
     data = bytearray(framed(numbered(range(3))))
     data[len(data) // 2] ^= 1
     path = write_bytes(tmp_path / "a.record", data)
-    with pytest.raises(fastscan.DamageError, match=r"record 1, .* fails its checksum"):
+    with pytest.raises(fastscan.DamageError, match=r"record 1, .* checksum of .* is wrong"):
         fastscan.dataset(path)[1]
     assert numbers_of(fastscan.dataset(path, keys="n")[::2]) == [0, 2]
     valid = fastscan.dataset(path, skip_damaged=True)
@@ -195,4 +195,5 @@ def test_a_key_that_no_record_has_is_an_error_only_for_a_dataset(tmp_path):
     path = write(tmp_path / "a.record", sound(2))
     with pytest.raises(fastscan.UsageError, match="did you mean 'image/encoded'"):
         fastscan.dataset(path, keys=[XMIN, "image/encode"])
-    assert [dict(record) for record in fastscan.records(path, keys="image/encode")] == [{}, {}]
+    with pytest.warns(UserWarning, match="did you mean 'image/encoded'"):
+        assert [dict(record) for record in fastscan.records(path, keys="image/encode")] == [{}, {}]

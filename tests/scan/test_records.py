@@ -35,7 +35,8 @@ def test_records_come_in_file_order_with_their_locations(tmp_path):
     assert found[1].offset == len(framed(sound(1)))
     assert (found[0][XMIN].dtype, found[0][LABEL].dtype) == (np.float32, np.int64)
     assert found[0][IMAGE] == record()[IMAGE]
-    assert list(next(fastscan.records(paths, keys=[TEXT, "absent"])).features) == [TEXT]
+    with pytest.warns(UserWarning, match="the key 'absent'"):
+        assert list(next(fastscan.records(paths, keys=[TEXT, "absent"])).features) == [TEXT]
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
@@ -49,7 +50,7 @@ def test_a_record_is_fetched_by_its_location(pack, tmp_path):
     assert fastscan.record_at(fetched.location, keys=LABEL)[LABEL].tolist() == [1] * 9
     with pytest.raises(fastscan.DamageError):
         fastscan.record_at(fastscan.Location(path=str(path), record=0, offset=5, name=None))
-    with pytest.raises(fastscan.InputError, match="no offset"):
+    with pytest.raises(fastscan.InputError, match="no record at offset"):
         fastscan.record_at(fastscan.Location(path=str(path), record=0, offset=10**9, name=None))
 
 
