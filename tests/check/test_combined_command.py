@@ -1,4 +1,4 @@
-"""With any mix of faults, each printed command runs and cures, and so does the combined one."""
+"""With any mix of errors, each printed command and the combined command run and fix them."""
 
 import html
 import math
@@ -72,9 +72,7 @@ def test_every_command_makes_progress(seed, tmp_path):
         repair = run_json(*shlex.split(combined["command"])[1:], cwd=tmp_path)
         for rule in {*combined["rules"]} - {*combined["postponed"]}:
             assert amount(repair["check"], rule) == 0, (rule, combined["command"])
-        words = [
-            loss.partition("leaves out ")[2].removeprefix("up to ") for loss in combined["losses"]
-        ]
+        words = [loss.partition("drops ")[2].removeprefix("up to ") for loss in combined["losses"]]
         assert repair["records_dropped"] <= sum(int(text.split()[0]) for text in words if text)
 
 
@@ -89,7 +87,7 @@ def test_the_report_ends_with_the_command_after_its_losses(tmp_path):
     command = run_json("check", *arguments, cwd=tmp_path)["combined_fix"]["command"]
     lines = run("check", *arguments, "--html", "page.html", cwd=tmp_path).stdout.splitlines()
     at = [line.strip() for line in lines].index(command)
-    assert "leaves out 1 record" in lines[at - 1]
+    assert "drops 1 record" in lines[at - 1]
     assert command in html.unescape((tmp_path / "page.html").read_text())
     printed = run("fix", *arguments, "--out", "copy", cwd=tmp_path).stdout
     run(*shlex.split(printed.splitlines()[-1])[1:], cwd=tmp_path, status=0)

@@ -79,7 +79,7 @@ def without(number):
     return TRUE[:number] + TRUE[number + 1 :]
 
 
-# The rule, the faulty data, and what the cure must leave of the train split.
+# The rule, the faulty data, and what the fix must leave of the train split.
 FOLLOWED = [
     ("damaged-record", Data(framed(TRUE[:9]) + b"junk" * 9 + framed(TRUE[9:])), TRUE),
     ("compressed-file", Data(gzip.compress(framed(TRUE))), TRUE),
@@ -168,7 +168,7 @@ def test_the_copy_holds_the_truth(rule, data, truth, tmp_path):
     assert [annotations(it) for it in copy[1:]] == [annotations(HELD_OUT)] * bool(data.eval)
     assert rule not in [it["rule"] for it in repair["check"]["findings"]]
     if "--drop" in finding["command"]:
-        assert f"leaves out {repair['records_dropped']} record" in finding["fix"]
+        assert f"drops {repair['records_dropped']} record" in finding["fix"]
 
 
 @pytest.mark.parametrize("rule", CASES)

@@ -1,6 +1,6 @@
-"""True boxes go through each mistake, and every printed cure is followed.
+"""True boxes go through each mistake, and every printed fix is followed.
 
-`MISTAKE_TRIALS=40 pytest -s` runs more trials, and prints the shares that docs/cures.md gives.
+`MISTAKE_TRIALS=40 pytest -s` runs more trials, and prints the percentages for docs/internals.md.
 """
 
 import os
@@ -11,7 +11,7 @@ from collections import Counter
 import fastscan
 import numpy as np
 import pytest
-from check.rules.converters import BEYOND_CURE, FORMS, boxes_in, image_of, true_boxes, written_as
+from check.rules.converters import FORMS, UNFIXABLE, boxes_in, image_of, true_boxes, written_as
 from support import write
 
 TRIALS = int(os.environ.get("MISTAKE_TRIALS", "4"))
@@ -23,7 +23,7 @@ MISTAKES = [
     *(f"{form}:percent" for form in ("xyxy", "yxyx", "xywh", "cxcywh")),
     *("xyxy:permille", "xyxy:twice", "xyxy:crossed", "yxyx:crossed"),
     *("xxyy:positional", "yyxx:positional"),
-    *BEYOND_CURE,
+    *UNFIXABLE,
 ]
 MISTAKES.remove("yxyx")  # Only masks can show it.
 
@@ -112,9 +112,9 @@ def outcome(folder, mistake, records, truth):
     if len(commands) > 1 or "--drop" in "".join(commands):
         return "wrong"
     ((command, finding),) = commands.items()
-    fixed = follow(path, command, folder / "cured")
+    fixed = follow(path, command, folder / "fixed")
     if same(fixed, boxes):
-        return "cured"
+        return "fixed"
     twin = [line for line in finding.fix.splitlines() if "fastscan show" in line]
     if twin and same(follow(path, twin[0], folder / "twin"), boxes):
         return "x first, as stated"
@@ -128,7 +128,7 @@ def test_a_printed_fix_returns_the_true_boxes(mistake, tmp_path, tally):
         found = outcome(tmp_path / str(trial), mistake, records, truth)
         tally["usual", found] += 1
         assert found != "wrong", (trial, drawn)
-        # A handful of boxes can come out sound by chance, and then nothing tells them from others.
+        # A handful of boxes can be valid by chance, and then the error cannot be detected.
         assert found != "unnoticed" or drawn[-1] < 10, (trial, drawn)
 
 
@@ -162,15 +162,15 @@ def test_no_printed_fix_leaves_unusual_boxes_wrong(unusual, tmp_path, tally):
 
 @pytest.mark.parametrize("unit", ["xyxy", "xyxy:pixels"])
 @pytest.mark.parametrize("area", [(0, 1), (0.2, 0.8), (0, 0.4), (0.5, 1)])
-def test_true_corners_with_a_slip_are_never_taken_for_a_mistake(unit, area, tmp_path):
+def test_true_corners_with_one_bad_box_are_not_a_systematic_error(unit, area, tmp_path):
     for trial in range(TRIALS):
         rng = random.Random(f"{unit} {area} {trial}")
         records, truth, drawn = dataset(rng, unit, area)
         if len(records) >= 15 and trial % 2:
             size, boxes = truth[0]
-            slipped = [written_as(unit)(box, size) for box in boxes]
-            slipped[-1] = FORMS["x2y1x1y2"](*slipped[-1])
-            records[0] = image_of(0, slipped, size)
+            with_error = [written_as(unit)(box, size) for box in boxes]
+            with_error[-1] = FORMS["x2y1x1y2"](*with_error[-1])
+            records[0] = image_of(0, with_error, size)
         path = write(tmp_path / f"{trial}.record", records)
         repair = fastscan.fix(path, out=tmp_path / f"o{trial}")
         # Pixels that keep to one corner can also be per cent, and are then left alone.
@@ -179,7 +179,7 @@ def test_true_corners_with_a_slip_are_never_taken_for_a_mistake(unit, area, tmp_
         assert repair.ok or (area == (0, 0.4) and drawn[-1] < 20), drawn
 
 
-@pytest.mark.parametrize("mistake", [it for it in MISTAKES if it not in BEYOND_CURE])
+@pytest.mark.parametrize("mistake", [it for it in MISTAKES if it not in UNFIXABLE])
 def test_a_usual_split_is_fixed(mistake, tmp_path):
     rng, size = random.Random(mistake), (640, 480)
     truth = [(size, true_boxes(rng, 4)) for _ in range(50)]
@@ -191,7 +191,7 @@ def test_a_usual_split_is_fixed(mistake, tmp_path):
         ("pixels", "crossed", "positional")
     )
     assert outcome(tmp_path, mistake, records, truth) == (
-        "x first, as stated" if y_first else "cured"
+        "x first, as stated" if y_first else "fixed"
     )
 
 

@@ -6,7 +6,7 @@ import random
 from fastscan._nearest import NearNames
 
 
-def test_a_slip_finds_a_name_as_like_as_the_likest():
+def test_a_typo_finds_a_name_as_similar_as_the_best_match():
     rng = random.Random(1)
     words = ["".join(rng.choices("aeioubcdlmnrst", k=rng.randint(4, 8))) for _ in range(150)]
     names = [*words, *(" ".join(rng.sample(words, 2)) for _ in range(300))]
@@ -14,10 +14,10 @@ def test_a_slip_finds_a_name_as_like_as_the_likest():
     near = NearNames(names)
     for name in rng.sample(names, 80):
         at = rng.randrange(len(name))
-        slip = name[:at] + rng.choice(["", "x", name[at] * 2]) + name[at + 1 :]
-        found = (near.nearest(slip), *difflib.get_close_matches(slip, names, 1))
-        ours, best = (difflib.SequenceMatcher(None, it, slip).ratio() for it in found)
-        assert ours == best, (slip, found)
+        typo = name[:at] + rng.choice(["", "x", name[at] * 2]) + name[at + 1 :]
+        found = (near.nearest(typo), *difflib.get_close_matches(typo, names, 1))
+        ours, best = (difflib.SequenceMatcher(None, it, typo).ratio() for it in found)
+        assert ours == best, (typo, found)
 
 
 def test_an_unlike_text_has_a_nearest_only_on_demand():

@@ -20,7 +20,7 @@ FORMS = {
     "x1y2x2y1": lambda a, b, c, d: (a, d, c, b),
     "x2y1x1y2": lambda a, b, c, d: (c, b, a, d),
 }
-# What a fraction of the width, and one of the height, is multiplied by.
+# The factors by which normalised x and y are multiplied.
 UNITS = {
     "fractions": lambda w, h: (1, 1),
     "pixels": lambda w, h: (w, h),
@@ -29,7 +29,7 @@ UNITS = {
     "twice": lambda w, h: (1 / w, 1 / h),
     "crossed": lambda w, h: (w / h, h / w),
 }
-BEYOND_CURE = {
+UNFIXABLE = {
     "ymax from xmin": lambda box, size: (*box[:3], box[0]),
     "xmax from xmin": lambda box, size: (box[0], box[1], box[0], box[3]),
     "ymax from xmax's pixels": lambda box, size: (*box[:3], box[2] * size[0] / size[1]),
@@ -38,8 +38,8 @@ BEYOND_CURE = {
 
 
 def written_as(name):
-    if name in BEYOND_CURE:
-        return BEYOND_CURE[name]
+    if name in UNFIXABLE:
+        return UNFIXABLE[name]
     form, _, unit = name.partition(":")
     if unit == "positional":
         in_pixels = written_as(f"{form}:pixels")

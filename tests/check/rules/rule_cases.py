@@ -200,12 +200,12 @@ def two_classes(order):
     return Data([record(DOG if dog else None, seed=n) for n, dog in enumerate(order)])
 
 
-def strewn(*, extents):
+def strewn(*, as_sizes):
     """Boxes all over the image, with their width and height in place of their maxima or not."""
 
     def placed(n):
         x, y = [n / 15, 0.75 - n / 15], [n % 4 / 4, n % 3 / 3]
-        ends = [[0.25 + start * (not extents) for start in axis] for axis in (x, y)]
+        ends = [[0.25 + start * (not as_sizes) for start in axis] for axis in (x, y)]
         return record(
             {XMIN: x, YMIN: y, XMAX: ends[0], YMAX: [it - 0.05 for it in ends[1]]}, seed=n
         )
@@ -342,7 +342,7 @@ CASES = {
     "too-many-boxes": (one(boxes=100, **EFFICIENTDET), 1, one(boxes=100, trainer="od-api")),
     "no-boxes": (Data(sound(2, boxes=0)), 2, Data([record(boxes=0), record(seed=1)])),
     "detection-cap": (one(boxes=103, **EFFICIENTDET), 3, one(boxes=100, **EFFICIENTDET)),
-    "miswritten-boxes": (strewn(extents=True), 24, strewn(extents=False)),
+    "miswritten-boxes": (strewn(as_sizes=True), 24, strewn(as_sizes=False)),
     "pixel-coordinates": (one(PIXELS), 2, one({XMAX: [1.3, 2.5]})),
     "box-out-of-range": (one({XMAX: [1.0001, 0.6]}), 1, one({XMAX: [1.0, 0.6], XMIN: [0.0, -0.0]})),
     "inverted-box": (one({YMIN: [0.6001, 0.2]}), 1, one({YMIN: [0.6, 0.2]})),

@@ -46,11 +46,11 @@ def test_one_cause_gives_one_finding(rule, tmp_path):
 @pytest.mark.parametrize(
     ("content", "named"),
     [
-        (b"", "Nothing"),
-        (bytes(range(1, 4)) * WIDTH * HEIGHT, "Raw pixels"),
-        (b"/9j/4AAQSkZJRg", "Base64"),
+        (b"", "an empty value"),
+        (bytes(range(1, 4)) * WIDTH * HEIGHT, "raw pixels"),
+        (b"/9j/4AAQSkZJRg", "base64"),
         (str(picture()).encode(), "printed form"),
-        (picture().decode(errors="replace").encode(), "read as text"),
+        (picture().decode(errors="replace").encode(), "in text mode"),
         (b"images/a.jpg", "path"),
         (picture(0, "TIFF"), "TIFF"),
         (picture(0, "WEBP", "RGB"), "WebP"),

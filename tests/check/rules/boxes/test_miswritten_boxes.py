@@ -1,4 +1,4 @@
-"""What is said and done about a converter's mistake, beyond its cure."""
+"""Findings, advice and commands for boxes that are stored in the wrong format."""
 
 import random
 import shlex
@@ -74,7 +74,7 @@ def test_masks_or_keypoints_settle_which_axis_comes_first(witness, tmp_path):
     assert "fastscan show" not in finding.fix
 
 
-def test_masks_show_an_exchange_that_leaves_every_box_sound(tmp_path):
+def test_masks_show_a_swap_that_leaves_every_box_valid(tmp_path):
     path = write(tmp_path / "a.record", split("yxyx", 5, changes=masks))
     (finding,) = fastscan.check(path, trainer="od-api").findings
     assert "--boxes-as yxyx" in finding.command
@@ -88,19 +88,19 @@ def test_plain_fix_leaves_a_small_split_alone_and_says_why(count, tmp_path):
     assert [it.command for it in findings] == [None]
     assert "xywh (x, y, width, height)" in findings[0].fix
     done = run("fix", path, "--out", tmp_path / "o", status=1)
-    assert "were left as they are" in flowing(done.stdout)
+    assert "were not changed" in flowing(done.stdout)
     assert (tmp_path / "o/a.record").read_bytes() == path.read_bytes()
     assert fastscan.fix(path, boxes_as="xywh", out=tmp_path / "p").ok
     assert np.allclose(stored(tmp_path / "p/a.record"), truth(count, first=1), atol=1e-6)
 
 
-def test_one_miswritten_source_among_sound_ones_is_no_slip(tmp_path):
+def test_one_source_in_the_wrong_format_is_a_systematic_error(tmp_path):
     path = write(tmp_path / "a.record", [*split("xyxy", 100), *split("xywh", 8, first=100)])
     assert [it.command for it in fastscan.check(path).findings] == [None]
     assert fastscan.fix(path, out=tmp_path / "o").records_edited == 0
 
 
-def test_a_wrong_reading_is_not_made_to_pass(tmp_path):
+def test_a_wrong_format_is_not_made_to_pass(tmp_path):
     path = write(tmp_path / "a.record", split("xywh"))
     repair = fastscan.fix(path, boxes_as="xxyy", out=tmp_path / "o")
     assert (repair.ok, [it.change for it in repair.changes]) == (False, ["reread-box"])
@@ -117,14 +117,14 @@ def test_one_command_fixes_both_splits(mistake, count, tmp_path):
     assert np.allclose(stored(tmp_path / "fixed/b.record"), truth(count, first=50), atol=1e-6)
 
 
-def test_a_turned_photo_is_not_taken_for_exchanged_columns(tmp_path):
+def test_a_rotated_photo_is_not_taken_for_swapped_columns(tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6
     photo = encode(Image.new("L", SIZE), "JPEG", exif=exif)
     path = write(tmp_path / "a.record", split("yxyx:pixels", changes=lambda _: {IMAGE: [photo]}))
     findings = fastscan.check(path, ignore="duplicate-image").findings
     assert not any(it.command for it in findings)
-    assert any("turned photo" in it.fix for it in findings)
+    assert any("rotated photo" in it.fix for it in findings)
 
 
 def test_a_list_of_four_is_read_in_its_own_order(tmp_path):
@@ -140,7 +140,7 @@ def test_a_list_of_four_is_read_in_its_own_order(tmp_path):
     assert np.allclose(found.reshape(-1, 4)[:, [1, 0, 3, 2]], truth(), atol=1e-6)
 
 
-def test_the_printed_show_command_draws_the_other_reading(tmp_path):
+def test_the_printed_show_command_draws_the_other_format(tmp_path):
     write(tmp_path / "a.record", split("yxhw"))
     write(tmp_path / "true.record", split("xyxy"))
     (finding,) = run_json("check", "a.record", cwd=tmp_path)["findings"]
@@ -164,7 +164,7 @@ def test_the_verdict_does_not_depend_on_how_the_records_are_shared_out(tmp_path)
 
 
 @pytest.mark.parametrize("given", ["ltrb", "xywh:inches", "test=xywh"])
-def test_an_unknown_reading_or_split_is_refused(given, tmp_path):
+def test_an_unknown_format_or_split_is_refused(given, tmp_path):
     path = write(tmp_path / "a.record", split("xywh", 2))
     run("fix", path, "--boxes-as", given, "--out", tmp_path / "o", status=2)
     assert not (tmp_path / "o").exists()

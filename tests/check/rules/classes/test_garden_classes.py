@@ -20,7 +20,7 @@ def with_ids(*ids):
 
 
 @pytest.mark.parametrize(
-    ("config", "ids", "count", "cure"),
+    ("config", "ids", "count", "fix"),
     [
         (RETINANET % 80, (1, 18, 90), 1, "it needs 91"),
         (YOLO % 80, (1, 18, 90), 0, ""),
