@@ -51,7 +51,7 @@ def test_inputs_and_records_are_never_overwritten(data, tmp_path):
     for target in (data, label_map, tmp_path / "link.html", other):
         before = target.read_bytes()
         done = run("stats", data, "--label-map", label_map, "--html", target, status=2)
-        assert re.search("is an input|holds records", done.stderr)
+        assert re.search("is an input|contains records", done.stderr)
         assert target.read_bytes() == before
 
 
@@ -72,7 +72,7 @@ def test_no_images_leaks_no_pixels(tmp_path, page):
 
 def test_a_pipe_is_not_read_twice(page):
     run("stats", "-", "--html", page, input=framed(sound(3)), encoding=None, status=0)
-    assert "3 pictures left out of this page, because a pipe" in page.read_text()
+    assert "3 pictures were left out of this page, because a pipe" in page.read_text()
 
 
 def test_a_compressed_file_is_inflated_only_so_far(tmp_path, page, monkeypatch):
@@ -83,12 +83,12 @@ def test_a_compressed_file_is_inflated_only_so_far(tmp_path, page, monkeypatch):
     shown = [int(it) for it in re.findall(r'alt="a.record.gz record (\d+)', page.read_text())]
     assert shown
     assert max(shown) <= 10
-    assert "inflated too far" in page.read_text()
+    assert "would have to be decompressed" in page.read_text()
 
 
 def test_fast_says_what_it_skipped(data, page):
     run("stats", data, "--fast", "--html", page, status=0)
-    assert "checksums were not verified" in page.read_text()
+    assert "checksums of the record data were not verified" in page.read_text()
     assert page.read_text().count("<img") == 3
 
 
@@ -120,7 +120,7 @@ def test_the_size_is_bounded(tmp_path, page):
     ]
     run("check", write(tmp_path / "a.record", records), "--html", page)
     assert page.stat().st_size < 5_000_000
-    assert "more rows not shown" in page.read_text()
+    assert "more rows are not shown" in page.read_text()
     assert "<img" in page.read_text()
 
 
@@ -139,7 +139,7 @@ def test_a_broken_record_file_is_not_taken_for_the_page(tmp_path, command, endin
 
 def test_a_link_does_not_hide_an_empty_record_file(data, page, tmp_path):
     page.symlink_to(write_bytes(tmp_path / "b.record", b""))
-    assert "may hold records" in run("check", data, "--html", page, status=2).stderr
+    assert "may contain records" in run("check", data, "--html", page, status=2).stderr
 
 
 @pytest.mark.parametrize(

@@ -263,4 +263,4 @@ def test_what_is_said_of_compression_holds_for_every_file(tmp_path):
     write(tmp_path / "b.record", sound(1))
     printed = flowing(run("stats", tmp_path, status=1).stdout)
     assert "partly gzip" in printed
-    assert "TensorFlow delivers at most 3 of them" in printed
+    assert "TensorFlow reads at most 3 of the intact records" in printed

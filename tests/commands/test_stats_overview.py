@@ -14,7 +14,7 @@ def test_a_missing_shard_is_named(tmp_path):
     counted = run("count", tmp_path, status=0)
     assert counted.stdout == "3\n"
     for text in (counted.stderr, run("stats", tmp_path).stdout):
-        assert "lacks 1 of its 4 shards: number 2." in " ".join(text.split())
+        assert "is missing 1 of its 4 shards: number 2." in " ".join(text.split())
     write(tmp_path / "a-00002-of-00004.tfrecord", [{"fare": [1.0]}])
     assert fastscan.count(tmp_path).missing_shards == ()
 

@@ -35,7 +35,7 @@ def test_a_tiny_image_gets_a_legend_with_a_colour_for_each_class(annotated):
 def test_a_name_that_no_font_has_is_in_a_note(annotated, monkeypatch):
     monkeypatch.setattr(fonts, "_INSTALLED", ())
     picture = draw(annotated({LABEL: [1, 1], TEXT: ["猫".encode()] * 2}), {})
-    assert picture.notes == ("for want of a font, id 1 is '猫'",)
+    assert picture.notes == ("no installed font can draw some class names: id 1 is '猫'",)
 
 
 def test_a_semantic_mask_is_tinted_by_class_except_where_it_is_ignored(annotated):

@@ -40,7 +40,10 @@ def test_a_crosscheck_shows_the_disagreement():
         disagreement=Disagreement(**figures, path="a.record", record=0, key=None),
         not_compared=(),
     )
-    assert "boxes, file a.record, record 0: 3 against 4." in result._repr_html_()
+    assert (
+        "boxes, file a.record, record 0: fastscan found 3, but TensorFlow found 4."
+        in result._repr_html_()
+    )
 
 
 def test_damage_is_shown(tmp_path):

@@ -85,7 +85,7 @@ def test_every_layout(drawn, tmp_path, features, box_format):
 
 def test_a_pixel_layout_without_an_image(drawn):
     picture = drawn(tao(PIXELS) | {"frame/width": [WIDTH], "frame/height": [HEIGHT]}, longest=WIDTH)
-    assert (lit(picture.image), picture.notes) == (PIXELS, ("the record holds no image",))
+    assert (lit(picture.image), picture.notes) == (PIXELS, ("the record has no image",))
 
 
 def test_float_masks_and_keypoints(drawn):
@@ -119,12 +119,12 @@ def test_exif_is_ignored_and_not_passed_on(drawn):
         ((0.7, 0.9, 0.1, 0.3), "dashed"),
         ((0.5, 0.5, 0.5, 0.5), "dashed"),
         ((-3e38, -3e38, 3e38, 3e38), "dashed"),
-        ((NAN, 0, 1, 1), "not finite"),
-        ((0, -INF, INF, 1), "not finite"),
-        (PIXELS, "drawn as pixels"),
+        ((NAN, 0, 1, 1), "NaN or infinite"),
+        ((0, -INF, INF, 1), "NaN or infinite"),
+        (PIXELS, "drawn as pixel coordinates"),
     ],
 )
-def test_unsound_boxes_are_noted(drawn, box, note):
+def test_invalid_boxes_are_noted(drawn, box, note):
     features = boxed(box) | {TEXT: ["猫\n".encode() + b"\xff"]}
     for marked in (None, 0, 5):
         assert note in " ".join(drawn(features, marked=marked).notes)
@@ -150,7 +150,7 @@ def claiming(width, height):
 def test_boxes_are_drawn_without_a_usable_image(drawn, data, note):
     picture = drawn(boxed(FRACTIONS) | {IMAGE: [data], MASK: [data]})
     assert note in picture.notes[0]
-    assert picture.notes[1] == "1 mask too large or damaged to decode"
+    assert picture.notes[1] == "1 mask is too large or too damaged to decode"
     assert lit(picture.image)
 
 
@@ -165,7 +165,9 @@ def test_a_crowd_is_not_buried_under_labels(drawn):
 
 def test_masks_stop_at_their_allowance(drawn):
     features = boxed(*[FRACTIONS] * 3) | {MASK: [BLANK] * 3}
-    assert drawn(features, mask_pixels=WIDTH * HEIGHT).notes == ("2 masks left out to save time",)
+    assert drawn(features, mask_pixels=WIDTH * HEIGHT).notes == (
+        "2 masks are not drawn, to save time",
+    )
 
 
 def odd_masks():
@@ -196,7 +198,7 @@ def test_masks_have_the_area_that_the_scan_measures(kind):
 
 def test_an_empty_box_does_not_hide_that_the_others_are_pixels(drawn):
     picture = drawn(boxed(PIXELS, (0, 0, 0, 0)))
-    assert "pixels" in picture.notes[0]
+    assert "pixel coordinates" in picture.notes[0]
     assert lit(picture.image)[2:] == PIXELS[2:]
 
 

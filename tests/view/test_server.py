@@ -291,8 +291,8 @@ def test_hits_beyond_the_examples_still_have_their_records(tmp_path, monkeypatch
         for index, is_hit in ((78, True), (79, False)):
             hits = document(f"{viewer.url}api/record/{index}")["findings"]
             assert any(hit["rule"] == "inverted-box" for hit in hits) == is_hit
-    assert "Only the first such box" in rules["inverted-box"]["message"]
-    assert "After the first 10 records" in rules["inverted-box"]["message"]
+    assert "Only the first affected box" in rules["inverted-box"]["message"]
+    assert "known only for the first 10 records" in rules["inverted-box"]["message"]
 
 
 def test_every_record_of_a_common_wrong_class_is_marked(tmp_path, monkeypatch):

@@ -69,11 +69,8 @@ def _print_plan(conversion: Conversion, plan: ConversionPlan, screen: Screen) ->
     rows = [("format", f"{_NAMES[conversion.source_format]}, according to {plan.format_source}")]
     for split in plan.splits:
         paths = listed(split.paths, 3)
-        rows.append(
-            (split.name, f"{paths}, according to {split.source}")
-            if split.name
-            else ("labels", paths)
-        )
+        source = "by name" if split.source == "name" else f"according to {split.source}"
+        rows.append((split.name, f"{paths}, {source}") if split.name else ("labels", paths))
     folders = ("this folder" if path == os.curdir else path for path in plan.image_folders)
     rows += [("images", f"in {listed(folders)}"), ("classes", f"from {plan.class_source}")]
     left_out = defaultdict(list)
