@@ -66,7 +66,7 @@ def test_only_keeps_what_it_names_unless_without_names_it_too():
     without = selection("a.record,2,", "a.record,1,2", name="bad.csv")
     done = run("fix", "data", "--only", only, "--without", without, "--out", "out", status=0)
     assert areas("out") == [[10, 11], [30, 32]]
-    assert "left out by --only" in done.stdout
+    assert "excluded by --only" in done.stdout
 
 
 def test_a_box_takes_its_mask_and_keypoints_along():
@@ -143,9 +143,9 @@ def test_a_row_that_does_not_fit_is_refused_with_its_line(row, cause):
 
 def test_a_path_must_mean_one_input():
     write(Path("copy/a.record"), [numbered(0)])
-    with pytest.raises(fastscan.InputError, match="could be any of"):
+    with pytest.raises(fastscan.InputError, match="matches several files"):
         rows_of(selection("a.record,0,"), "data", "copy")
-    with pytest.raises(fastscan.InputError, match="is another file"):
+    with pytest.raises(fastscan.InputError, match="is not among the files"):
         rows_of(selection("data/a.record,0,"), "copy")
     spellings = [os.path.abspath("data/a.record"), "/old/data/a.record", r"data\a.record"]
     path = selection(*(f"{spelling},2," for spelling in spellings))

@@ -186,10 +186,10 @@ def test_tables_as_people_save_them(converted, tmp_path, text):
 def test_a_table_that_can_be_read_in_two_ways_is_refused(converted, tmp_path):
     photo(tmp_path / "in/a.jpg", size=(1500, 100))
     put(tmp_path / "in/a.csv", "a.jpg;1;2;3;4;cat\na.jpg;1;10;1.234;50;cat\n")
-    with pytest.raises(fastscan.InputError, match=r"a\.csv:2: 1\.234 may have decimals"):
+    with pytest.raises(fastscan.InputError, match=r"a\.csv:2: the separator in 1\.234 could be"):
         converted()
     put(tmp_path / "in/b.csv", "file,x,y,w,h,class\na.jpg,20,10,30,40,cat\n")
-    with pytest.raises(fastscan.InputError, match="--boxes-as xywh or --boxes-as cxcywh"):
+    with pytest.raises(fastscan.InputError, match="xywh for the corner, or --boxes-as cxcywh"):
         converted("in/b.csv")
     put(tmp_path / "in/c.csv", "file;x1;y1;x2;y2;class\na.jpg;1,5;10;1.234;50;cat\n")
     assert objects(converted("in/c.csv")[1]["train"]["a.jpg"]) == [("cat", 1.5, 10, 1234, 50)]
@@ -228,7 +228,7 @@ def test_all_that_is_left_out_is_named_with_its_line(converted, tmp_path):
     assert (result.images_found, result.images) == (7, 1)
     assert len((tmp_path / result.log).read_text().splitlines()) == 9
     shown = run("convert", tmp_path / "in", "--out", tmp_path / "again", status=1).stdout
-    assert "there is no image for 'gone.jpg'" in flowing(shown)
+    assert "no image was found for 'gone.jpg'" in flowing(shown)
 
 
 def test_an_image_of_another_split_or_annotation_is_never_taken(converted, tmp_path):
@@ -288,10 +288,10 @@ def test_voc_lists_flags_and_escaped_names(converted, tmp_path):
     ("text", "cause"),
     [
         ('<!DOCTYPE a [<!ENTITY e SYSTEM "b.xml">]>' + voc([("&e;", 1, 1, 5, 5)]), "DOCTYPE"),
-        (voc()[:-20], "cut short"),
-        (voc([("a & b", 1, 1, 5, 5)]), "not XML"),
+        (voc()[:-20], "is truncated"),
+        (voc([("a & b", 1, 1, 5, 5)]), "not valid XML"),
         ("<annotation>" + "<a>" * 100_000, "levels deep"),
-        ("", "not XML"),
+        ("", "not valid XML"),
     ],
     ids=["entity", "cut", "ampersand", "deep", "empty"],
 )
@@ -419,7 +419,7 @@ def test_a_label_map_fixes_the_ids_and_images_may_lie_elsewhere(converted, tmp_p
     assert not (tmp_path / "out").exists()
     put(given, given.read_text() + "item {id: 5 name: 'cat'}")
     assert converted("in/x", **options)[1]["train"]["a.jpg"]["object/class/label"] == [5, 2]
-    with pytest.raises(fastscan.OutputError, match="exists already"):
+    with pytest.raises(fastscan.OutputError, match="already exists"):
         converted("in/x", **options)
 
 
@@ -474,7 +474,7 @@ def test_a_mask_is_not_taken_for_its_photo(converted, tmp_path, labels, photos, 
     result, splits = converted()
     assert [it["encoded"] for it in splits["train"].values()] == [[real.read_bytes()]]
     assert (result.ok, result.unannotated) == (True, 0)
-    assert any("no part of the dataset" in it for it in result.notes)
+    assert any("found nearby but not converted" in it for it in result.notes)
 
 
 @pytest.mark.parametrize("labels", ["images", "annotations", None])
@@ -498,7 +498,11 @@ def test_a_class_may_be_named_like_a_mask_folder(converted, tmp_path, labels):
 
 @pytest.mark.parametrize(
     ("item", "said"),
-    [("id: 2 name: 'cat'", "other ids"), ("id: 1 name: 'Cat'", "lacks 'cat'"), ("", "")],
+    [
+        ("id: 2 name: 'cat'", "its ids differ"),
+        ("id: 1 name: 'Cat'", "does not contain 'cat'"),
+        ("", ""),
+    ],
 )
 def test_a_label_map_that_disagrees_is_mentioned(converted, tmp_path, item, said):
     photo(tmp_path / "in/a.jpg")
@@ -521,7 +525,7 @@ def test_a_column_of_splits_decides_them(converted, tmp_path):
         "test": ["c.jpg"],
         "other": ["d.jpg"],
     }
-    assert result.notes[0].endswith("was not used: 1 row, '../fold1'.")
+    assert result.notes[0].startswith("1 row ('../fold1') has a split name that is not train")
 
 
 @pytest.mark.parametrize(
@@ -557,7 +561,8 @@ def test_the_check_names_a_lone_split_and_offers_no_fix_for_turned_boxes(convert
     result, _ = converted()
     assert [it.label for it in result.check.splits] == ["val"]
     assert "exif-rotation" not in [it.rule for it in result.check.findings]
-    assert result.notes[0].endswith("the stored pixels: 1 image, val/a.jpg.")
+    assert result.notes[0].startswith("1 image (val/a.jpg) has an EXIF orientation")
+    assert result.notes[0].endswith("rotated to fit the stored pixels.")
     later = {it.rule: it.fix for it in fastscan.check(result.outputs).findings}
     assert "exif-rotation" not in later
 

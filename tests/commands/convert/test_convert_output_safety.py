@@ -50,7 +50,9 @@ def test_hostile_classes_and_names_stay_text(tmp_path):
 def test_an_annotation_file_over_the_limit_is_refused_unread(tmp_path):
     source = write_table(tmp_path / "in", []) / "a.csv"
     os.truncate(source, (2 << 30) + 1)
-    with pytest.raises(fastscan.InputError, match=r"a\.csv: the file is over the limit of 2 GiB"):
+    with pytest.raises(
+        fastscan.InputError, match=r"a\.csv: the file is larger than the limit of 2 GiB"
+    ):
         fastscan.convert(source, out=tmp_path / "out")
 
 

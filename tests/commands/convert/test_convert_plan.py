@@ -95,7 +95,7 @@ def test_an_absent_split_is_not_found_by_the_end_of_its_path(put, absent):
 def test_a_dry_run_prints_the_plan_and_writes_nothing(put):
     put(yolo("in/images/train/a") | {"in/data.yaml": "train: images/train\nnames: [cat]\n"})
     shown = flowing(run("convert", "in", "--out", "out", "--dry-run", status=0).stdout)
-    assert "train in/images/train, by in/data.yaml" in shown
+    assert "train in/images/train, according to in/data.yaml" in shown
     assert "Would convert 1 image with 1 box" in shown
     assert not os.path.exists("out")
 
@@ -106,7 +106,7 @@ def test_a_dry_run_prints_the_plan_and_writes_nothing(put):
         ({"in/a.json": coco("a.jpg"), "in/old.json": coco("a.jpg", width=9)}, "as SOURCE"),
         ({"in/a.xml": xml(), "in/backup/a.xml": xml([(1, 1, 9, 9)])}, "as SOURCE"),
         ({"in/a.xml": xml(), "in/a.json": coco("a.jpg")}, "--from coco or --from voc"),
-        ({"in/a.txt": ROW, "in/a.names": "cat", "in/b.names": "dog"}, "as another SOURCE"),
+        ({"in/a.txt": ROW, "in/a.names": "cat", "in/b.names": "dog"}, "as an additional SOURCE"),
         ({"in/a.txt": ROW, "in/train_0.txt": "a.jpg", "in/train_1.txt": "a.jpg"}, "as SOURCE"),
         ({"in/a.txt": ROW, "in/classes.txt": "tench, Tinca tinca"}, "in a data.yaml"),
         ({"in/a.txt": ROW, "in/classes.txt": "1 euro\n2 cent"}, "in a data.yaml"),

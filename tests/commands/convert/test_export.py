@@ -267,7 +267,7 @@ def test_coco_holds_ids_crowds_areas_and_keypoints():
     ]
     assert coco.cats[7]["keypoints"] == ["nose", "tail"]
     assert coco.anns[1]["segmentation"] == coco.anns[2]["segmentation"]
-    assert "1 mask had another size" in " ".join(done.notes)
+    assert "1 mask had a different size" in " ".join(done.notes)
 
 
 @pytest.mark.parametrize("to", FORMATS[1:])
@@ -443,7 +443,7 @@ def test_whatever_is_problem_count_is_named():
 
 def test_nothing_is_overwritten_and_a_failure_leaves_nothing():
     write_bytes(Path("out/labels/mine.txt"), "mine")
-    with pytest.raises(fastscan.OutputError, match="exists already"):
+    with pytest.raises(fastscan.OutputError, match="already exists"):
         export(sound(1), "yolo")
     assert files_in("out") == {Path("labels/mine.txt"): b"mine"}
 

@@ -53,7 +53,7 @@ def test_the_command_counts_records_and_overwrites_nothing(tmp_path):
     assert "Converted 3 records to Parquet." in run(*arguments).stdout
     again = run(*arguments)
     assert again.returncode == 2
-    assert "exists already" in again.stderr
+    assert "already exists" in again.stderr
 
 
 @pytest.mark.parametrize("is_cut_between_the_passes", [False, True])

@@ -330,14 +330,14 @@ def test_unsafe_outputs_are_refused_before_anything_is_written(tmp_path):
             ([path], tmp_path / name, "is an input")
             for name in ("in", "folder-link", "soft", "hard")
         ),
-        ([path], twin.parent, "exists already"),
+        ([path], twin.parent, "already exists"),
         ([path], twin, "not a folder"),
     ]:
         assert cause in run("fix", *inputs, "--out", out, status=2).stderr
     assert path.read_bytes() == framed(sound(1))
     packed = write_bytes(path.with_suffix(".record.gz"), gzip.compress(twin.read_bytes()))
     done = run("fix", path, packed, "--decompress", "--out", tmp_path / "new", status=2)
-    assert "would share" in done.stderr
+    assert "the same file" in done.stderr
     assert not (tmp_path / "new").exists()
 
 
@@ -388,8 +388,8 @@ def test_options_without_effect_are_noted(tmp_path):
     path = write(tmp_path / "a.record", [record({TEXT: [b"cat", b"dog"]})])
     options = {"rename": {"Cat": "kitten", "dog": "puppy"}, "seed": 3}
     assert fastscan.fix(path, out=tmp_path / "out", **options).notes == (
-        "No box has the class text 'Cat', so none was renamed. The nearest is 'cat'.",
-        "The seed has no effect without --shuffle.",
+        "No box has the class name 'Cat', so nothing was renamed. Did you mean 'cat'?",
+        "--seed has no effect without --shuffle.",
     )
     assert fastscan.fix(path, out=tmp_path / "plain", seed=3, shuffle=True).notes == ()
 
@@ -399,12 +399,12 @@ def test_a_config_that_names_the_old_records_is_noted(tmp_path):
     reader = f"train_input_reader {{ tf_record_input_reader {{ input_path: '{path}' }} }}"
     config = write_bytes(tmp_path / "a.config", f"model {{ ssd {{ }} }} {reader}".encode())
     printed = run("fix", "--config", config, "--out", tmp_path / "out").stdout
-    assert "The config is unchanged. Point it at the copy" in flowing(printed)
+    assert "The config was not changed. Update it to use the copy" in flowing(printed)
 
 
 def test_shards_are_never_empty(tmp_path):
     path = write(tmp_path / "a.record", [record(seed=0), record(seed=1)])
-    with pytest.raises(fastscan.UsageError, match="2 records cannot fill 3 shards"):
+    with pytest.raises(fastscan.UsageError, match="2 records, which is not enough for 3 shards"):
         fastscan.fix(path, out=tmp_path / "out", shards=3)
     assert len(fastscan.fix(path, out=tmp_path / "out", shards=2).outputs) == 2
 
@@ -437,7 +437,7 @@ def test_a_folder_that_all_inputs_share_does_not_name_a_split(tmp_path):
 def test_new_shards_do_not_hide_a_missing_one(tmp_path):
     for index in (0, 2):
         write(tmp_path / f"in/a.record-0000{index}-of-00003", sound(2, 2 * index))
-    with pytest.raises(fastscan.InputError, match="lacks 1 file: number 1"):
+    with pytest.raises(fastscan.InputError, match=r"1 file is missing .*: number 1"):
         fastscan.fix(tmp_path / "in", out=tmp_path / "out", shards=3)
     assert fastscan.fix(tmp_path / "in", out=tmp_path / "out", shards=3, ignore="missing-shard").ok
 
@@ -445,7 +445,7 @@ def test_new_shards_do_not_hide_a_missing_one(tmp_path):
 def test_a_class_cannot_be_renamed_two_ways(tmp_path):
     path = write(tmp_path / "a.record", [record()])
     flags = ["--rename", "cat=dog", "--rename", "cat=cow", "--out", tmp_path / "out"]
-    assert "turns 'cat' into 'dog' and 'cow'" in run("fix", path, *flags, status=2).stderr
+    assert "gives 'cat' two new names, 'dog' and 'cow'" in run("fix", path, *flags, status=2).stderr
 
 
 def test_the_other_boxes_get_their_ids_once_a_box_of_an_unknown_class_is_removed(tmp_path):

@@ -225,7 +225,7 @@ def test_compact_ids_writes_the_map_of_the_new_ids(fix):
 
 
 def test_an_id_of_several_meanings_is_not_guessed_at(fix):
-    with pytest.raises(fastscan.UsageError, match="only the id 1"):
+    with pytest.raises(fastscan.UsageError, match="id 1 but no class name"):
         fix([classed((1, "cat"), (1, "dog")), classed((1, None), seed=1)], LABEL_MAP, relabel=True)
 
 
@@ -261,7 +261,8 @@ def test_new_shards_are_not_written_beside_old_ones(first, tmp_path):
     path = write(tmp_path / "a.record", sound(6))
     fastscan.fix(path, shards=first, out=tmp_path / "out")
     assert (
-        "same series" in run("fix", path, "--shards", 3, "--out", tmp_path / "out", status=2).stderr
+        "apart from the shard numbers"
+        in run("fix", path, "--shards", 3, "--out", tmp_path / "out", status=2).stderr
     )
     assert len(read(tmp_path / "out")) == 6
 

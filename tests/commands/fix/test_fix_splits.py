@@ -102,7 +102,7 @@ def test_a_label_map_that_would_be_wrong_stays_behind(flags, maps):
     export()
     repair = run_json("fix", "set", *flags.split(), "--out", "out", status=0)
     assert [it for it in files() if it.endswith(".pbtxt")] == maps
-    assert any(note.startswith("Did not copy set/") for note in repair["notes"])
+    assert any(note.startswith("fastscan did not copy set/") for note in repair["notes"])
 
 
 def test_a_label_map_replaces_no_other_file():
@@ -172,9 +172,9 @@ def test_carving_a_tfds_dataset_lists_the_new_split():
 @pytest.mark.parametrize(
     ("path", "share", "words"),
     [
-        ("one.record", "0.5", "cannot spare an image"),
-        ("one.record", "20", "a share such as"),
-        ("set", "0.5", "a valid split already"),
+        ("one.record", "0.5", "cannot move any image"),
+        ("one.record", "20", "between 0 and 1, such as"),
+        ("set", "0.5", "already a valid split"),
     ],
 )
 def test_carving_is_refused(path, share, words):

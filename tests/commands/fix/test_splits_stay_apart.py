@@ -97,7 +97,7 @@ def test_subfolders_are_read_or_named(tmp_path):
         write(tmp_path / name, sound(2, 2 * at))
     report = fastscan.check(tmp_path)
     assert labels(report) == {"train": 2, "val": 2}
-    assert any("Left out" in note and "test_output" in note for note in report.notes)
+    assert any("Skipped the records" in note and "test_output" in note for note in report.notes)
     assert labels(fastscan.check(tmp_path, eval=tmp_path / "val")) == {"train": 2, "eval": 2}
 
 
