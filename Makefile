@@ -52,8 +52,9 @@ fuzz: build rust/fuzz/Cargo.lock .venv/.group-test
 snapshots: build .venv/.group-test
 	$(BIN)/pytest $(SNAPSHOT_TESTS) --snapshot-update
 
-docs: build
+docs: build .venv/.group-docs
 	$(BIN)/python docs/generate.py
+	$(BIN)/mkdocs build --strict
 
 # The fuzz targets are a workspace of their own, and should meet the versions that are released.
 rust/fuzz/Cargo.lock: Cargo.lock

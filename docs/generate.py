@@ -16,13 +16,12 @@ To learn what a finding means and how to fix it, look up the name in its bracket
 
 ```console
 $ fastscan explain missing-shard
-missing-shard: A gap in a set of files named `-00003-of-00010`.
 ...
 ```
 
 If you have only a trainer's error, search this page for it, or give it to `fastscan explain`.
 The messages here are excerpts, and their numbers and names will differ from yours.
-[Trainers](trainers.md#severity) says how a finding gets its severity.
+[Check](check.md#read-the-report) says how a finding gets its severity.
 
 `make docs` generates this page from the registry of rules.
 """
@@ -108,14 +107,14 @@ def listed(rule: Rule) -> list[str]:
 def section(rule: Rule) -> str:
     paragraphs = [rule.summary, rule.why, f"**Fix.** {rule.fix}"]
     if rule.needs:
-        paragraphs[-1] += f" **Settled with** `{' '.join(map(str, rule.needs))}`."
+        paragraphs[-1] += f" **Needs** `{' '.join(map(str, rule.needs))}`."
     if not rule.droppable:
-        paragraphs[-1] += " `fix --drop` does not take this rule."
+        paragraphs[-1] += " `fix --drop` does not accept this rule."
     if signs := [SIGNS[it] for it in listed(rule) if it in SIGNS]:
-        paragraphs.append(f"**Signs:** {'; '.join(signs)}.")
+        paragraphs.append(f"**Symptoms:** {'; '.join(signs)}.")
     text = "\n\n".join(textwrap.fill(it, 100, break_on_hyphens=False) for it in paragraphs)
     messages = [f"- `{SAMPLES.get(it, it)}`" for it in listed(rule) if it not in SIGNS]
-    seen = "\n\n**Messages:**\n\n" + "\n".join(messages) if messages else ""
+    seen = "\n\n**Error messages:**\n\n" + "\n".join(messages) if messages else ""
     return f"### {rule.name}\n\n{text}{seen}\n"
 
 

@@ -19,7 +19,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [lint, test, test-trainers]
+        target: [lint, test, test-trainers, docs]
     # This image has Rust with rustfmt and clippy, and Chromium for the tests of the HTML report.
     runs-on: ubuntu-24.04
     timeout-minutes: 60

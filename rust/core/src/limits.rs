@@ -1,4 +1,4 @@
-//! A bound for each thing that input can inflate. `docs/limits.md` says what happens past each.
+//! A bound for each thing that input can inflate. `docs/performance.md` says what happens past each.
 
 /// The longest payload that is read.
 pub const RECORD_BYTES: u64 = tfrecord::MAX_PAYLOAD_BYTES;

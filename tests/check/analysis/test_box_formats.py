@@ -1,6 +1,6 @@
 """True boxes go through each mistake, and every printed fix is followed.
 
-`MISTAKE_TRIALS=40 pytest -s` runs more trials, and prints the percentages for docs/internals.md.
+`MISTAKE_TRIALS=40 pytest -s` runs more trials, and prints the percentages for ARCHITECTURE.md.
 """
 
 import os

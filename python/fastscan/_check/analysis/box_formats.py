@@ -1,4 +1,4 @@
-"""Distinguishes systematic box errors from isolated ones. See docs/internals.md for the method."""
+"""Distinguishes systematic box errors from isolated ones. See ARCHITECTURE.md for the method."""
 
 from __future__ import annotations
 

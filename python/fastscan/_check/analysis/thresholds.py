@@ -1,4 +1,4 @@
-"""The thresholds that `box_formats` uses. See docs/internals.md for the method."""
+"""The thresholds that `box_formats` uses. See ARCHITECTURE.md for the method."""
 
 # Real annotations contain isolated errors, so a format does not need to fit every box.
 NEARLY, INSIDE = 0.98, 0.9
