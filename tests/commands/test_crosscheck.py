@@ -45,7 +45,7 @@ def test_the_readers_agree_on_sound_and_odd_files(example_dataset, tmp_path):
     assert f"agree on all {120 + len(ENCODINGS) + 7} records" in done.stdout
     assert "to import" in done.stdout
     assert flowing(done.stderr) == (
-        f"Left out the records in {example_dataset}/faulty. To read a folder, give its path too."
+        f"Skipped the records in {example_dataset}/faulty. To include a folder, pass its path too."
     )
 
 

@@ -100,7 +100,7 @@ def test_the_search_passes_over_what_is_no_data_and_says_so(tmp_path):
     done = run("count", ".", "--json", cwd=tmp_path, status=0)
     assert flowing(done.stderr) == (
         "Found 1 record file in data. "
-        "Left out .cache, checkpoints, env and object_detection/test_data."
+        "Skipped .cache, checkpoints, env and object_detection/test_data."
     )
 
 
@@ -134,7 +134,7 @@ def test_a_config_overrides_the_names_of_paths_and_says_so(tmp_path):
     config = write_bytes(tmp_path / "a.config", "model { ssd { num_classes: 1 } }\n" + reader)
     merged = fastscan.check(tmp_path, config=config)
     assert [it.label for it in merged.splits] == ["train"]
-    assert "also the files named as val. Give those with --eval" in merged.notes[0]
+    assert "the files whose names suggest val. Pass those files with --eval" in merged.notes[0]
     apart = fastscan.check(tmp_path / "train.record", eval=tmp_path / "val.record", config=config)
     assert not apart.notes
 
@@ -211,7 +211,7 @@ def test_a_marked_shift_is_reported_and_a_small_sample_is_not(tmp_path):
         alike = write(tmp_path / "b.record", drawn(random.Random(seed), 3 + seed, 0.2, 500))
         assert not found(train, "split-shift", eval=alike)
     shifted = write(tmp_path / "b.record", drawn(random.Random(1), 40, 0.8, 500))
-    assert "boxes of 'dog' are" in found(train, "split-shift", eval=shifted)[0].message
+    assert "boxes of class 'dog' make up" in found(train, "split-shift", eval=shifted)[0].message
 
 
 def test_every_hit_can_be_listed_by_a_path_that_tells_its_file(tmp_path):

@@ -61,7 +61,7 @@ def test_a_folder_means_the_record_files_in_it(tmp_path):
     write(tmp_path / "top/train/a.record", sound(1))
     assert names(tmp_path / "top") == ["a.record"]
     (tmp_path / "none/below").mkdir(parents=True)
-    assert "or below it" in run("stats", tmp_path / "none", status=2).stderr
+    assert "or its subfolders" in run("stats", tmp_path / "none", status=2).stderr
 
 
 def test_globs_and_shard_sets(tmp_path):
@@ -76,7 +76,7 @@ def test_globs_and_shard_sets(tmp_path):
     ):
         assert names(f"{tmp_path}/a [1]/{pattern}") == shards
     (tmp_path / "a [1]" / shards[1]).unlink()
-    with pytest.raises(fastscan.InputError, match="1 of 3 shards are missing"):
+    with pytest.raises(fastscan.InputError, match="1 of 3 shards is missing"):
         names(tmp_path / "a [1]/train.record@3")
     assert fastscan.check(tmp_path / "a [1]/train.record@3").findings[0].rule == "missing-shard"
     assert "no file matches" in run("count", tmp_path / "x*", status=2).stderr

@@ -101,7 +101,7 @@ def test_a_trainer_refuses_a_list_whose_texts_are_still_compared(tmp_path):
 
 def test_boxes_with_only_ids_are_not_checked_against_a_list(tmp_path):
     reasons = {it.rule: it.reason for it in check(tmp_path, {TEXT: None}).not_checked}
-    assert "gives no ids, so 6 boxes" in reasons["class-not-in-label-map"]
+    assert "contains no ids, so 6 boxes" in reasons["class-not-in-label-map"]
 
 
 def test_relabel_takes_no_ids_from_a_list(tmp_path):

@@ -66,7 +66,7 @@ def test_utf16_without_a_mark_is_named(syntax, encoding):
 def test_a_name_in_an_undeclared_encoding_is_not_guessed(name, encoding):
     label_map = read(CAT.replace("cat", name).encode(encoding))
     assert (label_map.readable, label_map.items) == (False, ())
-    assert "save it as UTF-8" in label_map.problems[-1].fix
+    assert "save the file as UTF-8" in label_map.problems[-1].fix
     assert label_map.problems[-1].effect == "crash"
 
 
@@ -92,7 +92,7 @@ def test_content_decides_when_the_extension_does_not(syntax):
         ("pbtxt", CAT + "item { id: 2 name: 'dog' size: 1 }", PETS, 2, "crash", "no field 'size'"),
         ("pbtxt", "item {id: 1 name: cat} item {id: 2 name: dog}", PETS, 1, "crash", "1 more"),
         ("pbtxt", "item { id: 0 name: 'cat' }", [(0, "cat")], 1, "crash", "background"),
-        ("pbtxt", "item { name: 'cat' }", [(0, "cat")], 1, "crash", "id 0 or none"),
+        ("pbtxt", "item { name: 'cat' }", [(0, "cat")], 1, "crash", "id 0 or no id"),
         ("pbtxt", "item { id: -1 name: 'cat' }", [(-1, "cat")], 1, "crash", "negative"),
         ("pbtxt", "item {id: 1 name: 'a'\nid: 2 name: 'b'}", [(2, "b")], 2, "silent", "2 ids"),
         ("pbtxt", "item {id: 1 name: 'a' name: 'b'}", [(1, "b")], 1, "silent", "2 names"),
@@ -112,8 +112,8 @@ def test_content_decides_when_the_extension_does_not(syntax):
         ("csv", "1, cat\n", [(1, "cat")], 1, "silent", "space"),
         ("csv", "1,'cat'\n", [(1, "'cat'")], 1, "silent", "quotes"),
         ("csv", "0,cat\n", [(0, "cat")], 1, "silent", "background"),
-        ("yaml", "cat: 1\ndog: 2\n", PETS, 1, "silent", "name to id"),
-        ("yaml", "1: cat\n'2': dog\n", PETS, 2, "silent", "is text"),
+        ("yaml", "cat: 1\ndog: 2\n", PETS, 1, "silent", "maps names to ids"),
+        ("yaml", "1: cat\n'2': dog\n", PETS, 2, "silent", "is a string"),
         ("yaml", "1: cat\n2: cow\n2: dog\n", PETS, 3, "silent", "line 2"),
         ("yaml", "1: cat\n2:\tdog\n", PETS, 2, "crash", "tab"),
         ("yaml", "1: cat\n2:\u00a0dog\n", PETS, 2, "crash", "non-breaking"),
@@ -137,17 +137,17 @@ def test_a_flawed_map_that_is_still_read(extension, text, expected, line, effect
         ("pbtxt", "1,cat\n", 1, "table"),
         ("pbtxt", "label { name: 'cat' }", 1, "no field 'label'"),
         ("pbtxt", "item { Id: 1 name: 'cat' }", 1, "no field 'Id'"),
-        ("pbtxt", "item { id: one name: 'cat' }", 1, "whole number"),
-        ("pbtxt", "item { id: 2 name: 'dog'\n" + CAT, 2, "inside the block"),
-        ("pbtxt", CAT + "}", 2, "closes nothing"),
+        ("pbtxt", "item { id: one name: 'cat' }", 1, "not a 32-bit integer"),
+        ("pbtxt", "item { id: 2 name: 'dog'\n" + CAT, 2, "before the previous block is closed"),
+        ("pbtxt", CAT + "}", 2, "no matching opening brace"),
         ("pbtxt", CAT + "item { name: 'dog }", 2, "closing quote"),
         ("pbtxt", "{\\rtf1\\ansi item}", 1, "RTF"),
         ("pbtxt", "version https://git-lfs.github.com/spec/v1\n", 1, "LFS"),
         ("pbtxt", b"\n\x07\n\x03cat\x10\x01", None, "binary protobuf"),
         ("csv", b"PK\x03\x04\x14\x00\x00\x00", None, "binary"),
         ("csv", "1,cat\n2,big,dog\n", 2, "3 columns"),
-        ("csv", "1.5,cat\n2,dog\n", 1, "whole number"),
-        ("csv", "#N/A,cat\n2,dog\n", 1, "whole number"),
+        ("csv", "1.5,cat\n2,dog\n", 1, "not an integer"),
+        ("csv", "#N/A,cat\n2,dog\n", 1, "not an integer"),
         ("csv", CAT, 1, "item blocks"),
         ("yaml", "pets: [cat]\n", 1, "not a class id"),
         ("yaml", "1: cat\n2: [dog\n", 3, "not valid YAML"),

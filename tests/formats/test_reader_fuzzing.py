@@ -70,7 +70,7 @@ def read_every_way(data):
         try:
             assert_explained(read_config(data, name))
         except UsageError as declined:
-            assert "is not the config of a trainer that fastscan knows" in str(declined)
+            assert "is not a config for any trainer that fastscan knows" in str(declined)
 
 
 @SEEDED

@@ -78,8 +78,10 @@ def test_images_and_masks_over_the_pixel_limit_are_not_decoded(tmp_path):
     path = write(tmp_path / "a.record", [record({IMAGE: [bomb], MASK: [bomb] * 2})])
     assert confined("stats", path, status=0)["masks"]["unmeasured"] == 2
     reasons = " ".join(it["reason"] for it in confined("check", path, "--decode")["not_checked"])
-    assert "1 image over the pixel limit" in reasons
-    assert "2 masks beyond the limits" in reasons
+    assert (
+        "did not decode 1 image, because it skips images that are over its pixel limit" in reasons
+    )
+    assert "skipped 2 masks because of its limits" in reasons
 
 
 def test_a_record_of_countless_masks(tmp_path):
@@ -141,4 +143,4 @@ def test_huge_and_deep_set_up_files_are_refused(tmp_path):
         assert any(it["rule"] == "bad-config" and cause in it["message"] for it in findings)
     aliases = write_bytes(tmp_path / "aliases.yaml", laughs + "num_classes: *a60")
     done = run("check", path, "--config", aliases, status=2, preexec_fn=confine)
-    assert "not the config of a trainer" in done.stderr
+    assert "not a config for any trainer" in done.stderr

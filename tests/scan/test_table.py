@@ -280,7 +280,7 @@ def test_a_pipe_needs_a_schema_and_is_read_once(tmp_path):
     table = fastscan.table(pipe, schema={"n": "int64"})
     threading.Thread(target=pipe.write_bytes, args=[framed([{"n": [7]}])], daemon=True).start()
     assert pyarrow.table(table)["n"].to_pylist() == [7]
-    with pytest.raises(pyarrow.ArrowException, match="has been read already"):
+    with pytest.raises(pyarrow.ArrowException, match="cannot be read again"):
         pyarrow.table(table)
 
 

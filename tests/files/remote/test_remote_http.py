@@ -162,7 +162,7 @@ def test_shard_sets(server):
         server.put(f"train-{n:05}-of-00020", framed(sound(1, n)))
     assert fastscan.count(f"{server.url}/train@20").records == 20
     del server.files["/train-00007-of-00020"]
-    with pytest.raises(fastscan.InputError, match=r"1 of 20 shards are missing: .*00007"):
+    with pytest.raises(fastscan.InputError, match=r"1 of 20 shards is missing: .*00007"):
         fastscan.count(f"{server.url}/train@20")
 
 
@@ -207,7 +207,7 @@ def test_malformed_urls_are_not_repeated(url):
 
 
 def test_unknown_scheme():
-    with pytest.raises(fastscan.InputError, match="only s3://"):
+    with pytest.raises(fastscan.InputError, match="supported schemes are s3://"):
         fastscan.count("ftp://127.0.0.1/a.record")
 
 

@@ -39,14 +39,14 @@ def test_a_range_other_than_was_asked_for(server, data, choose):
 @pytest.mark.parametrize("url", ["{}/a.record", "s3://b/a.record"])
 def test_a_part_is_not_the_whole(server, data, url):
     server.fault = in_parts(data, lambda *_: (0, len(framed(sound(8)))))
-    with pytest.raises(fastscan.InputError, match=r"another range|changed|cut short"):
+    with pytest.raises(fastscan.InputError, match=r"different byte range|changed|cut short"):
         fastscan.count(url.format(server.url))
 
 
 def test_a_part_under_the_status_of_a_whole(server, data):
     always_the_first = in_parts(data, lambda *_: (0, len(framed(sound(8)))))
     server.fault = lambda it: (200, *always_the_first(it)[1:])
-    with pytest.raises(fastscan.InputError, match="another range"):
+    with pytest.raises(fastscan.InputError, match="different byte range"):
         fastscan.count(f"{server.url}/a.record")
     capped = in_parts(data, lambda start, end: (start, min(end, start + 90_000)))
     server.fault = lambda it: (200, *capped(it)[1:])
@@ -70,7 +70,7 @@ def test_redirects_outside_ascii_and_without_end(server, data):
         (302, {"Location": onward[it.target]}, b"") if it.target in onward else None
     )
     assert fastscan.count(f"{server.url}/a.record").records == 400
-    with pytest.raises(fastscan.InputError, match="redirects do not end"):
+    with pytest.raises(fastscan.InputError, match="redirects too many times"):
         fastscan.count(f"{server.url}/loop")
 
 

@@ -59,7 +59,7 @@ def test_blank_and_padded_variables(server, monkeypatch):
 def test_a_key_that_cannot_be_sent(monkeypatch):
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", "hush\nhush")
     message = run("count", "s3://b/k", status=2).stderr
-    assert "AWS_ACCESS_KEY_ID holds" in message
+    assert "AWS_ACCESS_KEY_ID contains" in message
     assert "hush" not in message
 
 
