@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 # Up to this many names, every name is compared. With more, only the likeliest few are.
@@ -23,6 +23,11 @@ def nearest_names(text: str, names: Iterable[str], likeness: float, most: int = 
 
 def nearest_name(text: str, names: Iterable[str], likeness: float = 0.6) -> str | None:
     return next(iter(nearest_names(text, names, likeness)), None)
+
+
+def nearest_key(text: str, keys: Collection[str]) -> str | None:
+    """Like `nearest_name`, but prefer a key whose last part is `text`."""
+    return next((key for key in keys if key.endswith(f"/{text}")), None) or nearest_name(text, keys)
 
 
 class NearNames:

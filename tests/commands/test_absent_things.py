@@ -1,6 +1,7 @@
 """Asking for a record, name, class or key that does not exist gets a list of what does."""
 
 import gzip
+import pickle
 import warnings
 
 import fastscan
@@ -90,3 +91,14 @@ def test_records_warns_of_an_absent_key_and_reads_on(tmp_path, monkeypatch):
     monkeypatch.setattr(records, "SAMPLE_RECORDS", 2)
     with pytest.warns(UserWarning, match="none of the first 2 records has the key 'tip'"):
         assert list(fastscan.records(path, keys="tip"))[2]["tip"] == [3]
+
+
+def test_an_absent_key_of_a_record_names_the_keys_that_exist(tmp_path):
+    (found,) = fastscan.records(write(tmp_path / "a.record", [{"box/xmin": [1], "size": [2]}]))
+    for key, hint in {"xmin": "did you mean 'box/xmin'", "q": "'box/xmin' and 'size'"}.items():
+        with pytest.raises(
+            KeyError, match=f"record 0 of .*a.record has no key '{key}'.*{hint}"
+        ) as error:
+            found[key]
+        assert pickle.loads(pickle.dumps(error.value)).args == (key,)
+    assert found.get("q") is None

@@ -7,9 +7,32 @@ from typing import TYPE_CHECKING, Any
 
 from fastscan._results.files import Location
 from fastscan._results.frozen import Displayable
+from fastscan._words import listed, printable, quoted
 
 if TYPE_CHECKING:
     from fastscan._results.layout import Layout
+
+
+class AbsentKeyError(KeyError):
+    """Its message is made only when it is shown, because `Record.get` catches this error."""
+
+    def __init__(self, key: str, record: Record | None = None) -> None:
+        super().__init__(key)
+        self._record = record
+
+    def __str__(self) -> str:
+        from fastscan._nearest import nearest_key
+
+        if (record := self._record) is None:
+            return super().__str__()
+        key = str(self.args[0])
+        problem = f"record {record.record} of {printable(record.path)} has no key {quoted(key)}"
+        if key in record.feature_lists:
+            return f"{problem}; it is a feature list, so use record.feature_lists[{key!r}]"
+        if nearest := nearest_key(key, record.features):
+            return f"{problem}; did you mean {quoted(nearest)}?"
+        keys = listed(map(quoted, sorted(record.features)), 8) or "none"
+        return f"{problem}; the keys that were read are: {keys}"
 
 
 class Record(Location, Mapping[str, Any], Displayable):
@@ -39,7 +62,10 @@ class Record(Location, Mapping[str, Any], Displayable):
         return Location(path=self.path, record=self.record, offset=self.offset, name=self.name)
 
     def __getitem__(self, key: str) -> Any:
-        return self.features[key]
+        try:
+            return self.features[key]
+        except KeyError:
+            raise AbsentKeyError(key, self) from None
 
     def __contains__(self, key: object) -> bool:
         return key in self.features

@@ -72,7 +72,7 @@ def _meaning(raw: wire.Damage, compression: str) -> tuple[str, str | None]:
     passed = counted(length, "byte")
     corrupted = f"corrupted record at {offset}" if length >= HEADER_BYTES else None
     if kind == "not-tfrecord":
-        return f"this is not a TFRecord file: it holds {CONTENTS[raw['detail']]}", corrupted
+        return f"this is not a TFRecord file: it contains {CONTENTS[raw['detail']]}", corrupted
     if kind == "corrupt-header":
         error = f"corrupted record at {offset}"
         return f"the checksum of the record's length is wrong; skipped {passed}", error

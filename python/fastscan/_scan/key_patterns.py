@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from fastscan._errors import UsageError
-from fastscan._nearest import nearest_name
+from fastscan._nearest import nearest_key
 from fastscan._words import listed, quoted
 
 
@@ -43,8 +43,7 @@ def describe_absent_key(pattern: str, known: list[str], subject: str = "no recor
     """Say that the pattern matches no key, and name the nearest key or the first few."""
     problem = f"{subject} has {'a key that matches' if is_glob(pattern) else 'the key'}"
     problem += f" {quoted(pattern)}"
-    endings = (key for key in known if key.endswith(f"/{pattern}"))
-    if nearest := next(endings, None) or nearest_name(pattern, known):
+    if nearest := nearest_key(pattern, known):
         return f"{problem}; did you mean {quoted(nearest)}?"
     if not known:
         return f"{problem}; the records have no keys"

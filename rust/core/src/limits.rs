@@ -30,7 +30,7 @@ pub const DAMAGE_LISTED: usize = 100;
 pub const TEXT_BYTES: usize = 1024;
 /// Masks measured in one record.
 pub const MASKS_PER_RECORD: usize = 100_000;
-/// Boxes from which a converter's mistake is told, and on which other anchors are tried.
+/// Boxes from which a wrong box format is recognised, and on which other anchors are tried.
 pub const SAMPLED_BOXES: usize = 2048;
 /// Up to this many boxes of one class in one image are not counted as a group.
 pub const FEW_OF_A_CLASS: usize = 10;

@@ -43,7 +43,7 @@ impl Placed {
         self.resized = resized;
     }
 
-    /// A box from fractions of the image to pixels of the model's input.
+    /// Converts a box from normalised coordinates to pixels of the model's input.
     #[inline]
     pub fn in_pixels(&self, corners: Corners) -> Corners {
         self.resized.in_pixels(corners)

@@ -12,7 +12,7 @@ pub enum Scale {
     /// Fits inside the size, with sides that are rounded.
     Fit([u32; 2]),
     FitRoundingDown([u32; 2]),
-    /// Fits inside a short and a long side, turned as the image is.
+    /// Fits inside a short and a long side, in the same orientation as the image.
     Range([u32; 2]),
 }
 
@@ -23,7 +23,7 @@ pub struct Resize {
     /// Padding goes to the bottom and the right: to this size, or else to a `multiple`.
     pub padded: Option<[u32; 2]>,
     pub multiple: u32,
-    /// Whether boxes are taken as fractions of the padded image.
+    /// Whether boxes are normalised to the padded image.
     pub ignores_padding: bool,
     /// The highest coordinates that a box keeps.
     pub clip_to: Option<[f32; 2]>,
@@ -33,7 +33,7 @@ pub struct Resize {
 pub struct Resized {
     /// The model's input.
     pub canvas: [u32; 2],
-    /// What a box's fractions are fractions of.
+    /// The size to which a box's coordinates are normalised.
     span: [f32; 2],
     clip_to: Option<[f32; 2]>,
 }

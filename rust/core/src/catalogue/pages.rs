@@ -16,7 +16,7 @@ use crate::summary::{Block, Kind};
 /// One in so many crops is sampled to learn between which keys a page lies.
 const SAMPLE_STEP: usize = 61;
 
-/// Its corners as fractions, its class, whether it matches the filter, and its number.
+/// Its normalised corners, its class, whether it matches the filter, and its number.
 type ShownBox = (f32, f32, f32, f32, u32, bool, u32);
 
 #[derive(Serialize)]

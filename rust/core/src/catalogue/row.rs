@@ -55,7 +55,7 @@ impl<'a> Row<'a> {
         objects.filter(|object| object.class != HIDDEN)
     }
 
-    /// A box as fractions of the image, or NaN if that cannot be known.
+    /// A box in normalised coordinates, or NaN if that cannot be known.
     pub fn fractions(self, object: u32) -> [f32; 4] {
         let stored = self.corners[object as usize];
         match self.size() {

@@ -25,7 +25,7 @@ INSTEAD = {
         "the printed form of a Python bytes object",
         "Store the image bytes directly. Do not pass them through str().",
     ),
-    "text-mode": ("a file that was corrupted by reading it in text mode", _OWN_BYTES),
+    "text-mode": ("bytes that were read in text mode", _OWN_BYTES),
     "git-lfs": (
         "a Git LFS pointer",
         "Run `git lfs pull` to fetch the images, and convert the dataset again.",
