@@ -1,7 +1,7 @@
 site_name: fastscan
 site_description: Scan TFRecord datasets, and learn what will break training
 strict: true
-# The pages then also work when they are opened from disk.
+# The pages then also open from disk, although search needs `mkdocs serve`.
 use_directory_urls: false
 exclude_docs: "*.py"
 validation:
@@ -20,7 +20,7 @@ theme:
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences
-  - toc: { permalink: true }
+  - toc: { permalink: true, toc_depth: 2 }
 
 plugins:
   - search

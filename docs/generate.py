@@ -107,9 +107,9 @@ def listed(rule: Rule) -> list[str]:
 def section(rule: Rule) -> str:
     paragraphs = [rule.summary, rule.why, f"**Fix.** {rule.fix}"]
     if rule.needs:
-        paragraphs[-1] += f" **Needs** `{' '.join(map(str, rule.needs))}`."
-    if not rule.droppable:
-        paragraphs[-1] += " `fix --drop` does not accept this rule."
+        paragraphs.append(f"This rule runs fully only with `{' '.join(map(str, rule.needs))}`.")
+    if rule.droppable:
+        paragraphs.append("`fastscan fix --drop` accepts this rule.")
     if signs := [SIGNS[it] for it in listed(rule) if it in SIGNS]:
         paragraphs.append(f"**Symptoms:** {'; '.join(signs)}.")
     text = "\n\n".join(textwrap.fill(it, 100, break_on_hyphens=False) for it in paragraphs)

@@ -121,7 +121,7 @@ def test_exif_is_ignored_and_not_passed_on(drawn):
         ((-3e38, -3e38, 3e38, 3e38), "dashed"),
         ((NAN, 0, 1, 1), "NaN or infinite"),
         ((0, -INF, INF, 1), "NaN or infinite"),
-        (PIXELS, "drawn as pixel coordinates"),
+        (PIXELS, "are in pixels"),
     ],
 )
 def test_invalid_boxes_are_noted(drawn, box, note):
@@ -198,7 +198,7 @@ def test_masks_have_the_area_that_the_scan_measures(kind):
 
 def test_an_empty_box_does_not_hide_that_the_others_are_pixels(drawn):
     picture = drawn(boxed(PIXELS, (0, 0, 0, 0)))
-    assert "pixel coordinates" in picture.notes[0]
+    assert "are in pixels" in picture.notes[0]
     assert lit(picture.image)[2:] == PIXELS[2:]
 
 

@@ -139,7 +139,7 @@ def test_the_installed_revision_refuses_just_the_fields_that_we_say():
     ]
     assert dated
     for text, it in dated:
-        assert bool(refusal(text)) == ("refused by the Object Detection API of 2022" in it.refusal)
+        assert bool(refusal(text)) == ("rejected by the 2022 version" in it.refusal)
         assert not crashes(text)
 
 

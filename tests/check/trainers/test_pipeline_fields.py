@@ -40,7 +40,11 @@ def test_each_misspelt_field_is_caught_with_its_line_and_its_right_name(path):
         ("model { ssd { post_processing { score_converter: sigmoid } } }", "one of", ": SIGMOID"),
         ("train_config { gradient_clipping_by_norm: 05.0 }", "not a number", "leading zero"),
         ("train_config { optimizer: 3 }", "must be a block", "optimizer { ... }"),
-        ("train_config { [my.extension] { a: 1 } }", "a protobuf extension", "remove the extension"),
+        (
+            "train_config { [my.extension] { a: 1 } }",
+            "a protobuf extension",
+            "remove the extension",
+        ),
     ],
 )
 def test_a_refused_field_has_its_own_fix(text, cause, fix):

@@ -241,11 +241,25 @@ def test_an_image_with_the_count_in_the_message_shows_a_lower_limit(example_data
 def test_a_number_that_matches_no_record_is_pointed_out(tmp_path):
     path = write_bytes(tmp_path / "a.record", framed([record(boxes=120)]) + b"x" * 40)
     for message, remark in [
-        ("assertion failed: [238]", "However, no record has a box count of 238"),
-        ("corrupted record at 999999", "However, no file is damaged at offset 999999"),
+        ("assertion failed: [238]", "other files, because no record has a box count of 238"),
+        ("corrupted record at 999999", "other files, because no file is damaged at offset 999999"),
     ]:
         assert remark in run_json("explain", message, path, status=1)["conclusion"]
-    assert "However" not in run_json("explain", "assertion failed: [120]", path)["conclusion"]
+    matching = run_json("explain", "assertion failed: [120]", path)
+    assert "other files" not in matching["conclusion"]
+
+
+def test_a_ruled_out_number_is_pointed_out_too(example_dataset):
+    document = run_json("explain", "assertion failed: [238]", example_dataset, status=0)
+    assert "no record has a box count of 238" in document["conclusion"]
+
+
+def test_ruling_out_host_memory_says_whose_ram_was_used(example_dataset, monkeypatch):
+    monkeypatch.setattr("fastscan._check.options.machine_ram", lambda: 64 * 10**9)
+    config = example_dataset / "pipeline.config"
+    for flags, is_advised in [([], True), (["--ram", "64GB"], False)]:
+        document = run_json("explain", "Starting Queues. Killed", "--config", config, *flags)
+        assert ("add --ram SIZE" in document["conclusion"]) is is_advised
 
 
 def verdicts(*arguments, **options):

@@ -172,8 +172,8 @@ class Classes:
         """Number the classes from 1 without gaps, in old id order or, if `by_map`, in map order."""
         if self.offset:
             raise UsageError(
-                "cannot renumber the classes, because this layout numbers them from 0 according "
-                "to its own labels file"
+                "cannot renumber the classes of a TFDS dataset, because its labels.txt file "
+                "defines their ids. Remove --compact-ids"
             )
         old = self._members()[2]
 

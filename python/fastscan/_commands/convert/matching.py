@@ -169,6 +169,7 @@ def _left_out(
             else:
                 reason = (
                     "these images are not listed in "
-                    f"{plan.manifest or listed(own.path for own in plan.lists)}"
+                    f"{plan.manifest or listed(own.path for own in plan.lists)}; "
+                    "to convert them, add them there"
                 )
             yield LeftOut(path=path, reason=reason)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fastscan._check.options import CheckOptions
 from fastscan._check.rule import huge_loss, nan_loss, zero_score
 from fastscan._commands.explain.match import Match
 from fastscan._results.check import Finding, Report
@@ -44,18 +45,21 @@ def for_found(real: list[str], harmful: list[str]) -> str:
     return f"fastscan found {listed(sure)} in the data.{also}"
 
 
-def for_none(found: list[Match], unsettled: list[str]) -> str:
+def for_none(found: list[Match], unsettled: list[str], request: CheckOptions) -> str:
     if unsettled:
         start = (
             f"No cause was found in the data, but {listed(unsettled)} could not be fully checked."
         )
-        return " ".join([start, *_elsewhere(found, unsettled)])
+        return " ".join([start, *_elsewhere(found, unsettled, request)])
     return " ".join(
-        ["The data has none of the known causes of this message.", *_elsewhere(found, unsettled)]
+        [
+            "The data has none of the known causes of this message.",
+            *_elsewhere(found, unsettled, request),
+        ]
     )
 
 
-def _elsewhere(found: list[Match], unsettled: list[str]) -> list[str]:
+def _elsewhere(found: list[Match], unsettled: list[str], request: CheckOptions) -> list[str]:
     """Return hints on where to look if the data is not the cause."""
     texts, rules = {finding.symptom.text for finding in found}, {finding.rule for finding in found}
     hints = {
@@ -67,6 +71,8 @@ def _elsewhere(found: list[Match], unsettled: list[str]) -> list[str]:
         "If the offset changes between runs, the memory or the storage may be faulty.": (
             "damaged-record" in rules and not {"damaged-record", "not-tfrecord"} & {*unsettled}
         ),
+        "The memory was compared with the RAM of this machine. If you train on another machine, "
+        "add --ram SIZE.": "host-memory" in rules - {*unsettled} and request.ram is None,
         "If the error comes from your own parsing code, run `fastscan schema --code` to "
         "print a feature spec that matches the records.": rules & {"missing-key", "wrong-type"},
     }

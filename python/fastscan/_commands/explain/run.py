@@ -137,9 +137,10 @@ def _with_data(
         words = conclusion.for_unknown(report, notice)
     elif real:
         words = conclusion.for_found(real, harmful) + conclusion.besides(others) + lower_limit
-        words += "" if culprits else _unmatched_number(checked.context, found)
     else:
-        words = conclusion.for_none(found, unsettled) + conclusion.besides(others)
+        words = conclusion.for_none(found, unsettled, request) + conclusion.besides(others)
+    if suspects and not culprits and not unsettled:
+        words += _unmatched_number(checked.context, found)
     if answer and answer.culprits:
         culprits = [*culprits, *answer.culprits][:MOST_NAMED]
         words = f"{words} {answer.words}" if real else answer.words + conclusion.besides(others)
@@ -171,13 +172,13 @@ def _is_harmful(finding: Finding) -> bool:
 
 
 def _unmatched_number(context: Context, found: list[Match]) -> str:
-    """Return a warning if the data has the problem, but not the number that the message quotes."""
+    """Return a warning if the data does not have the number that the message quotes."""
     if any(file.is_pipe for split in context.splits for file in split.summary.inputs):
         return ""
     for match in found:
         if match.symptom.number and match.number is not None:
             nothing = _NOTHING_WITH[match.symptom.number].format(match.number)
-            return f" However, {nothing}, so the message may come from other files."
+            return f" The message may come from other files, because {nothing}."
     return ""
 
 
@@ -190,8 +191,10 @@ def _lower_limit(context: Context, found: list[Match]) -> str:
     if not any(match.symptom.number == "boxes" and match.number in counts for match in found):
         return ""
     return (
-        " The trainer's limit on boxes per image must be lower than fastscan assumed."
-        f" Set max_instances_per_image={max(counts) + 1}."
+        " The trainer failed on this image, so its limit on boxes per image is too low."
+        f" Set max_instances_per_image={max(counts) + 1} or more. If you have already done so,"
+        " your version of the trainer ignores that setting: in older forks of EfficientDet, edit"
+        " the constant MAX_NUM_INSTANCES in dataloader.py."
     )
 
 

@@ -51,12 +51,15 @@ def companions(
             content = _with_new_shards(data, own) if name == tfds.INFO else data
             if content is None:
                 notes.append(
-                    f"{tfds.INFO} was not copied, because it cannot describe the new files. TFDS "
-                    "needs that file, and only reads uncompressed shards that follow its own "
-                    "naming scheme."
+                    f"{tfds.INFO} was not copied, because it cannot describe the new files. So "
+                    "TFDS cannot load the copy, although TFRecordDataset can. To use TFDS, keep "
+                    "the files uncompressed, with the names that TFDS gives its shards."
                 )
             elif changes_classes and name == _BOX_CLASSES:
-                notes.append(f"{name} was not copied, because the class ids have changed.")
+                notes.append(
+                    f"{name} was not copied, because the class ids have changed. Write a new one "
+                    "that lists the classes in the order of the new ids."
+                )
             else:
                 files[os.path.join(folder, name)] = content
     if any(indexes_of(inputs)):

@@ -252,7 +252,7 @@ class _Drawing:
         unit = self._stored if self._found.in_pixels else (1, 1)
         if self._found.wrongly_in_pixels:
             self.notes.append(
-                "the boxes are drawn as pixel coordinates, "
+                "the coordinates are in pixels and are drawn that way, "
                 "but the trainer expects values from 0 to 1"
             )
         boxes = self._boxes(unit)

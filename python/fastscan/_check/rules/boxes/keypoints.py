@@ -17,8 +17,8 @@ def _outlier(point: list[str], corners: list[str]) -> str:
 @rule(
     "swapped-keypoints",
     group=Group.KEYPOINTS,
-    finds="Keypoints lie inside their boxes only if x and y are swapped, either before or after "
-    "dividing by the image size.",
+    finds="The keypoints are outside their boxes, but would be inside if x and y were swapped, "
+    "either before or after dividing by the image size.",
     why="The Object Detection API uses the keypoints without checking them. Its tensors put y "
     "first, and converters often copy that order into the keys by mistake.",
     fix="Write the pixel column divided by the image width to `image/object/keypoint/x`. Write "

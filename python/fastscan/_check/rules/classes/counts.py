@@ -104,8 +104,8 @@ def too_many_classes(context: Context) -> Verdicts:
     "rare-class",
     group=Group.CLASS_COUNTS,
     finds="A class has fewer than 10 boxes in training, or fewer than 5 in evaluation. In a split "
-    "with fewer than 1,000 boxes, the class is reported only if another class has at least 50 "
-    "boxes and at least ten times as many.",
+    "with fewer than 1,000 boxes, the class is reported only if another class is ten times "
+    "larger and has 50 or more boxes.",
     why="The model can hardly learn such a class, and each box changes its AP a lot. The class "
     "still counts as much as any other in the mean AP. A rare class is often just a typo in a "
     "class name.",

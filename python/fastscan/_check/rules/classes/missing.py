@@ -162,7 +162,10 @@ def _unknown_texts(splits: list[ScannedSplit], label_map: LabelMap) -> Verdicts:
         fix, meant = f"Correct {path} first, because the trainer does not read it as intended.", {}
     elif editable:
         fix = f"In {path}, change {listed(edits)}." + (
-            " Or rename the class in the records." if misspelt else ""
+            " If other records use the label map's spelling, rename the class in these records "
+            "instead."
+            if misspelt
+            else ""
         )
     else:
         fix = (

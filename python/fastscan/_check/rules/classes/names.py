@@ -183,9 +183,8 @@ def _first(clauses: list[str]) -> str:
     group=Group.CLASS_NAMES,
     finds="The training and evaluation label maps give different ids to the same name, or "
     "different names to the same id.",
-    why="Each input reader converts class names to ids with its own label map. The model learns a "
-    "class under one id, and is then evaluated against the boxes of whichever class has that id "
-    "in the other label map.",
+    why="Each input reader converts class names to ids with its own label map. So an id means "
+    "one class in training and another class in evaluation.",
     fix="Use the same label map in every input reader.",
     symptoms=zero_score(1),
     needs=[needs.CONFIG],

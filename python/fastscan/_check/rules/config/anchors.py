@@ -140,9 +140,10 @@ def _fix_for_tiny_boxes(split: ScannedSplit, detector: Detector) -> str:
     group=Group.ANCHORS,
     finds="More than half of the training boxes have no anchor with an IoU of at least 0.3. In "
     "CenterNet, more than 5% of the boxes have their centre in the same cell as another box.",
-    why="The model learns such a box from at most one badly fitting anchor. For comparison, this "
-    "applies to 22% to 40% of COCO's boxes with the standard models. CenterNet predicts only one "
-    "box size for each cell, so it cannot predict two boxes in one cell.",
+    why="Such a box gets no anchor, or only one that fits badly, so the model learns little "
+    "from it. For comparison, this applies to 22% to 40% of COCO's boxes with the standard "
+    "models. CenterNet predicts only one box size for each cell, so it cannot predict two "
+    "boxes in one cell.",
     fix="Change the anchor scale, add a finer feature level, or increase the model's input size.",
     symptoms=[*zero_score(4), Symptom("small objects are not detected")],
     needs=[needs.CONFIG],

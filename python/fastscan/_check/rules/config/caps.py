@@ -134,7 +134,7 @@ def _capped(view: TrainerView, caps: list[Cap], of_metric: Cap | None) -> Violat
         f"cannot exceed {_recall(split, tightest)}. {' '.join(sentences)}"
     )
     metric = f"{_metric_limit(split, of_metric)} {_metric_fix(view)} " if of_metric else ""
-    start = f"{metric}Also raise the model's own limits. {where}" if metric else where
+    start = f"{metric}The model has a second, separate limit. {where}" if metric else where
     fix = "\n".join([f"{start}:", *(f"  {line}" for line in lines)])
     slight = 100 * _surplus(split, tightest) < split.boxes
     return _problem(split, tightest, message, fix)._replace(

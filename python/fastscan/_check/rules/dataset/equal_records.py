@@ -53,8 +53,8 @@ def are_equal_by_chance(split: ScannedSplit) -> bool:
     "duplicate-record",
     group=Group.DATASET,
     finds="A record is identical to an earlier record in the same split, ignoring the order of "
-    "the keys. Records that have a main image are reported by `duplicate-image` instead. Small "
-    "records are not reported if they have so few possible values that duplicates are expected.",
+    "the keys. Records that have a main image are reported by `duplicate-image` instead. "
+    "Very small records can be equal by chance, so they are not reported.",
     why="A duplicated record has more weight in training, and it can leak into evaluation if you "
     "later divide the split at random. A common cause is a shard that was written twice.",
     fix="Write each record only once. `fastscan fix --drop duplicate-record` keeps only the "

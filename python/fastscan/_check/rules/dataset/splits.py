@@ -212,9 +212,9 @@ def split_shift(context: Context) -> Verdicts:
 @rule(
     "unshuffled",
     group=Group.DATASET,
-    finds="The training records are not shuffled: a long run of records at the start or end of "
-    "the split has no examples of one class, or no images without boxes. The run is reported if "
-    "it is longer than the shuffle buffer and too long to happen by chance.",
+    finds="The training records are not shuffled: one class is missing from a long part at the "
+    "start or end of the split. Images without boxes count as a class here. That part must "
+    "be longer than the shuffle buffer, and too long to happen by chance.",
     why="Trainers shuffle records only within a buffer, which holds 64 records in EfficientDet. "
     "The model therefore sees one class after another, and forgets the earlier classes.",
     fix="Run `fastscan fix --shuffle`.",

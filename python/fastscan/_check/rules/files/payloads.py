@@ -149,8 +149,8 @@ def parsers_disagree(split: ScannedSplit) -> Verdicts:
             tally,
             f"TensorFlow's Example parser and protobuf's own parser read {COUNT} differently: "
             f"{QUIRKS[quirk]}.",
-            "Write the records again from the source data, with an official protobuf library. If "
-            "you only parse and save these records, you keep the result of one parser and lose "
-            "the other.",
+            "Write the records again from the source data, with an official protobuf library. Do "
+            "not just read and save these records, because the parser that you use may drop "
+            "values.",
             otherwise="warning",
         )

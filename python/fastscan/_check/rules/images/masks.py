@@ -309,10 +309,10 @@ def mask_outside_box(split: ScannedSplit) -> Verdicts:
     "whole-image-mask",
     group=Group.MASKS,
     finds="At least 90% of the masks in a split cover the whole image.",
-    why="Trainers treat every value above zero as part of the object. A background value of 2 or "
-    "255 therefore fills the mask, and the model learns to predict rectangles. Converters based "
-    "on the Object Detection API's pets example treat 2 as background, so they fill a mask whose "
-    "background is 0.",
+    why="Trainers treat every value above zero as part of the object. A background value of 2 "
+    "or 255 therefore fills the mask, and the model learns to predict rectangles. "
+    "Converters based on the Object Detection API's pets example expect the background to "
+    "be 2. If yours is 0, they mark the whole image as the object.",
     fix="Correct the value that the converter treats as background, and write the background as 0.",
     symptoms=zero_score(3),
     droppable=False,

@@ -63,4 +63,8 @@ def unlisted_source_id(context: Context) -> Verdicts:
             )
             yield Unchecked(reason, partial=True)
         if split.repeats.overflowed:
-            yield Unchecked(f"fastscan looked up only a sample of the ids in {name}", partial=True)
+            yield Unchecked(
+                f"the split has too many records to look up every id in {name}. A sample was "
+                "checked, so a few missing ids could go unnoticed",
+                partial=True,
+            )

@@ -46,7 +46,8 @@ def examples_in_order(split: ScannedSplit, by_detail: Mapping[str, Tally]) -> li
 def _gaps(split: ScannedSplit) -> Verdicts:
     if not has_every_key(split.summary):
         yield Unchecked(
-            "fastscan could not compare all keys, because there are too many or they are too long",
+            "the records have too many different keys, or key names that are too long, so some "
+            "keys were not checked. This is a limit of fastscan, and not a problem in your data",
             partial=True,
         )
 
@@ -115,11 +116,12 @@ def mixed_types(context: Context) -> Verdicts:
 @rule(
     "absent-key",
     group=Group.ANY_KEY,
-    finds="A key is missing from a few records, but nearly all records in the split have it. A "
-    "few means at most 1 in 50 records, or up to three records if that is at most 1 in 8.",
+    finds="A key is missing from a few records, but nearly all records in the split have it. It "
+    "is missing from at most 2% of the records. In a small split, up to three records may "
+    "lack it, but at most 12.5%.",
     why="A `FixedLenFeature` without a default value stops at the first record that lacks the "
-    "key, which can be hours into training. If the records have the key but no list, the finding "
-    "is only a note, because tabular data marks missing values in that way.",
+    "key, which can be hours into training. If the key is present but has no value, the "
+    "finding is only a note. Tables often store missing values like this.",
     fix="Write the key in every record, or read it with a `default_value` or as a `VarLenFeature`.",
     symptoms=[Symptom("is required but could not be found", rank=1)],
     droppable=False,

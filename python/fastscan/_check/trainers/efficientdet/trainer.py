@@ -26,11 +26,12 @@ EFFICIENTDET = Trainer(
     fails_at_box_limit=True,
     box_limit_fix="set max_instances_per_image={above} in the hparams{line}.",
     box_limit_details="The limit must be higher than the number of boxes, not equal to it. Forks "
-    'from before June 2020 do not have this hparam, and fail with "assertion failed: [{most}]". '
+    "from before June 2020 do not have this hparam, and fail with an error such as "
+    '"assertion failed: [{most}]". '
     "In those forks, edit the constant MAX_NUM_INSTANCES in dataloader.py.",
     memory=only_the_shuffle_buffer,
     spell_settings=as_yaml_or_pairs("--hparams"),
-    metric_cap_fix="No hparam changes the metrics' limit. To score all detections, set "
+    metric_cap_fix="This limit is in the evaluation code. To raise it, set "
     f"coco_eval.params.maxDets[2] = {{most}} before coco_eval.evaluate() in coco_metric.py. "
     f"{HEADLINE_AP_IS_LOST}",
     reactions={
