@@ -60,7 +60,7 @@ impl Definition {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Code {
     pub length: u8,
     pub symbol: u8,

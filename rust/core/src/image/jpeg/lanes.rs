@@ -50,6 +50,8 @@ struct Tables {
 
 pub struct Lanes {
     tables: Box<Tables>,
+    /// The DC and AC codes that each pair of leap tables was built from. Most files repeat them.
+    built_from: [(Vec<Code>, Vec<Code>); TABLES / 2],
     lanes: [Lane; LANES],
 }
 
@@ -57,19 +59,24 @@ impl Default for Lanes {
     fn default() -> Self {
         let (leaps, narrower) = ([0; TABLES * WINDOWS], [0; 2 * WINDOWS]);
         let tables = Box::new(Tables { leaps, states: [NO_STATE; STATES], narrower, first: 0 });
-        Self { tables, lanes: Default::default() }
+        Self { tables, built_from: Default::default(), lanes: Default::default() }
     }
 }
 
 impl Lanes {
     pub fn prepare(&mut self, cycle: &[Codes]) {
-        let (mut built, mut offsets) = (Vec::new(), Vec::new());
+        let (mut selectors, mut offsets) = (Vec::new(), Vec::new());
         for codes in cycle {
-            let known = built.iter().position(|&it| it == codes.selectors);
-            let offset = 2 * WINDOWS * known.unwrap_or(built.len());
-            if known.is_none() {
+            let pair =
+                selectors.iter().position(|&it| it == codes.selectors).unwrap_or_else(|| {
+                    selectors.push(codes.selectors);
+                    selectors.len() - 1
+                });
+            let (offset, (dc, ac)) = (2 * WINDOWS * pair, &mut self.built_from[pair]);
+            if dc.is_empty() || *dc != codes.dc.codes || *ac != codes.ac.codes {
                 self.tables.build_leaps(codes.dc, codes.ac, offset);
-                built.push(codes.selectors);
+                dc.clone_from(&codes.dc.codes);
+                ac.clone_from(&codes.ac.codes);
             }
             offsets.push(offset);
         }

@@ -21,6 +21,8 @@ const WINDOW: usize = 16;
 const PARTS: u32 = 32;
 /// How far the means of two copies can lie apart.
 const MEAN_SLACK: u32 = 4 * SLACK as u32 * PARTS + 1;
+/// How far the slots of two copies can lie apart.
+const SLOT_SLACK: u64 = (MEAN_SLACK * (TABLES + 1)) as u64;
 const RANK_BITS: u32 = 19;
 const _: () = assert!(2 * STEPS as u32 * PARTS * (TABLES + 1) < 1 << RANK_BITS);
 const _: () = assert!(crate::limits::BOXES_PER_APPEARANCE < 1 << (32 - RANK_BITS));
@@ -178,17 +180,21 @@ impl<'a> Search<'a> {
         let mask = mask(table, self.searched().appearances.len());
         let mine = self.mine.sorted(table, mask);
         let theirs = self.theirs.as_ref().map(|side| side.sorted(table, mask));
+        // Another frame of the same scene can have any boxes.
+        let reach = if self.theirs.is_some() { u64::MAX } else { SLOT_SLACK };
         let (theirs, mut at) = (theirs.as_ref().unwrap_or(&mine), 0);
         for &(slot, appearance) in &mine {
             at += theirs[at..].iter().take_while(|entry| entry.0 < slot).count();
-            let in_bucket = |entry: &&(u64, u32)| entry.0 >> 32 == slot >> 32;
-            let mut before = theirs[..at].iter().rev().take_while(in_bucket);
-            let mut after = theirs[at..].iter().take_while(in_bucket);
+            let is_candidate = |entry: &&(u64, u32)| {
+                entry.0 >> 32 == slot >> 32 && entry.0.abs_diff(slot) <= reach
+            };
+            let mut before = theirs[..at].iter().rev().take_while(is_candidate);
+            let mut after = theirs[at..].iter().take_while(is_candidate);
             for &(_, other) in before.by_ref().take(WINDOW).chain(after.by_ref().take(WINDOW)) {
                 visit(appearance as usize, other);
             }
             let mut beyond = before.next().into_iter().chain(after.next());
-            if beyond.any(|entry| entry.0.abs_diff(slot) <= u64::from(MEAN_SLACK * (TABLES + 1))) {
+            if beyond.any(|entry| entry.0.abs_diff(slot) <= SLOT_SLACK) {
                 self.crowded_tables[appearance as usize].fetch_add(1, Relaxed);
             }
         }
