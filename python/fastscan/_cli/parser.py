@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 
 from fastscan._core import VERSION
@@ -59,10 +60,12 @@ def command_parser(command: str) -> argparse.ArgumentParser:
         usage=f"%(prog)s {module.USAGE} [options]",
         description=f"{module.DESCRIPTION}\n\nexamples:\n{examples}",
         epilog=STATUSES,
-        formatter_class=_HelpFormatter,
+        # argparse makes a formatter for each flag, and finding the terminal's width is slow.
+        formatter_class=partial(_HelpFormatter, width=80),
         allow_abbrev=False,
     )
     module.add_arguments(parser)
+    parser.formatter_class = _HelpFormatter
     return parser
 
 

@@ -193,7 +193,8 @@ def _tell_note(note: str) -> None:
 
 def print_json(document: dict[str, Any]) -> None:
     # Indenting is slow, so it is done only for a terminal.
-    print(json.dumps(document, allow_nan=False, indent=2 if sys.stdout.isatty() else None))
+    indent = 2 if sys.stdout.isatty() else None
+    print(json.dumps(document, allow_nan=False, check_circular=False, indent=indent))
 
 
 def tell(message: str) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from fastscan._errors import InputError, UsageError
 from fastscan._files import shards
-from fastscan._files.record_names import HEAD_BYTES, holds_records
+from fastscan._files.record_names import HEAD_BYTES, record_files
 from fastscan._files.store import Input, LocalStore, Store
 from fastscan._files.urls import is_url, split_query, without_secrets
 from fastscan._words import listed, printable
@@ -146,7 +146,7 @@ class Finder:
         if found := store.lookup(pattern):
             return [found]
         if (children := store.children(pattern)) is not None:
-            return [child for child in children if holds_records(child, store)]
+            return record_files(children, store)
         name, query = split_query(pattern)
         if counted := shards.counted_set(name):
             return _shards(counted, query, store, whole_sets)

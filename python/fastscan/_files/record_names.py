@@ -32,17 +32,22 @@ def is_named_as_a_split(name: str) -> bool:
     return is_only_a_split(re.sub(_NEUTRAL_ENDING, "", name))
 
 
-def holds_records(child: Input, store: Store) -> bool:
-    """Return whether this is a record file.
+def record_files(children: list[Input], store: Store) -> list[Input]:
+    """Return the files that contain records.
 
     The name is checked before the content, so that a broken record file is not skipped.
     """
-    name = os.path.basename(child.path)
-    if name.lower().endswith(_OTHER_ENDINGS) or re.search(_NOT_DATA, name):
-        return False
-    if re.search(_RECORD_NAME, name):
-        return True
-    head = store.read(child, HEAD_BYTES)
-    return _core.starts_with_record(head) or (
-        head.startswith(_LFS_POINTER) and is_named_as_a_split(name)
-    )
+    is_not_data, has_record_name = re.compile(_NOT_DATA).search, re.compile(_RECORD_NAME).search
+
+    def holds_records(child: Input) -> bool:
+        name = os.path.basename(child.path)
+        if name.lower().endswith(_OTHER_ENDINGS) or is_not_data(name):
+            return False
+        if has_record_name(name):
+            return True
+        head = store.read(child, HEAD_BYTES)
+        return _core.starts_with_record(head) or (
+            head.startswith(_LFS_POINTER) and is_named_as_a_split(name)
+        )
+
+    return list(filter(holds_records, children))

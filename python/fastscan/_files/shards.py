@@ -54,18 +54,17 @@ class Shard(NamedTuple):
 
 
 def shard_named(path: str) -> Shard | None:
-    if not (name := re.fullmatch(_NAME, path)):
-        return None
-    own_set = ShardSet(name["stem"], name["total"], name["suffix"], len(name["index"]))
-    return Shard(own_set, int(name["index"]))
+    sets = shard_sets([path])
+    return next((Shard(own_set, number) for own_set, (number,) in sets.items()), None)
 
 
 def shard_sets(paths: Iterable[str]) -> dict[ShardSet, set[int]]:
     """The numbers that the paths have in each set."""
-    sets: dict[ShardSet, set[int]] = {}
-    for shard in filter(None, map(shard_named, paths)):
-        sets.setdefault(shard.set, set()).add(shard.number)
-    return sets
+    sets: dict[tuple[str, str, str, int], set[int]] = {}
+    for name in filter(None, map(re.compile(_NAME).fullmatch, paths)):
+        stem, index, total, suffix = name.groups()
+        sets.setdefault((stem, total, suffix, len(index)), set()).add(int(index))
+    return {ShardSet(*parts): numbers for parts, numbers in sets.items()}
 
 
 def counted_set(path: str) -> ShardSet | None:

@@ -77,7 +77,8 @@ class LocalStore:
             names = sorted(os.listdir(path))
         except OSError as error:
             raise unreadable(path, error) from None
-        found = (self.lookup(os.path.join(path, name)) for name in names if name[0] != ".")
+        folder = os.path.join(path, "")
+        found = (self.lookup(folder + name) for name in names if name[0] != ".")
         return [child for child in found if child and child.size is not None]
 
     def glob(self, pattern: str) -> list[Input]:

@@ -53,17 +53,20 @@ class Frozen:
     """An immutable object built from keywords. Fields that start with `_` are not in the JSON."""
 
     _field_names: ClassVar[frozenset[str]] = frozenset()
+    _prose_names: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         cls._field_names = cls._field_names.union(cls.__annotations__)
+        cls._prose_names = tuple(cls._field_names & _PROSE)
 
     def __init__(self, **fields: Any) -> None:
         if not self._field_names.issuperset(fields):
             unknown = min(fields.keys() - self._field_names)
             raise TypeError(f"{type(self).__name__} has no field {unknown!r}")
-        for name in _PROSE.intersection(fields):
-            fields[name] = _without_secrets(fields[name])
+        for name in self._prose_names:
+            if name in fields:
+                fields[name] = _without_secrets(fields[name])
         self.__dict__.update(fields)
 
     if not TYPE_CHECKING:
@@ -73,7 +76,7 @@ class Frozen:
         return type(self)(**{**vars(self), **fields})
 
     def _public(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return {name: value for name, value in vars(self).items() if name[0] != "_"}
 
     def to_dict(self) -> dict[str, Any]:
         """Convert this object to plain dictionaries and lists.
@@ -82,7 +85,11 @@ class Frozen:
             The same data that `--json` prints for it. Tuples and arrays become lists, and numeric
                 keys become strings.
         """
-        return {name: _plain(value) for name, value in self._public().items()}
+        return {
+            name: value if type(value) in _SCALARS else _plain(value)
+            for name, value in vars(self).items()
+            if name[0] != "_"
+        }
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, type(self)) and self._public() == other._public()

@@ -100,12 +100,12 @@ class Scanner:
     def settings_for(self, inputs: list[Input], **settings: object) -> tuple[list[Layout], str]:
         """The first file's layouts, and the core's settings. Each folder has its own layouts."""
         folders: dict[str, list[Input]] = {}
-        for found in inputs:
-            folders.setdefault(os.path.dirname(found.path), []).append(found)
+        folder_of_each = [os.path.dirname(found.path) for found in inputs]
+        for folder, found in zip(folder_of_each, inputs, strict=True):
+            folders.setdefault(folder, []).append(found)
         by_folder = {folder: self.layouts(files) for folder, files in folders.items()}
         runs = [(0, self._layouts)]
-        for number, found in enumerate(inputs):
-            folder = os.path.dirname(found.path)
+        for number, folder in enumerate(folder_of_each):
             if by_folder[folder] != runs[-1][1]:
                 runs.append((number, by_folder[folder]))
         first = [layouts for number, layouts in runs if number == 0][-1]
