@@ -34,6 +34,7 @@ class Command:
     verify: Callable[[dict], None] | None = None
     """Given the JSON that the command printed. With no `verify`, the output is thrown away."""
     statuses: tuple[int, ...] = (0,)
+    least_rounds: int = 1
 
 
 def stats(workload: Workload, *flags: str, url: str | None = None) -> Command:
@@ -239,4 +240,6 @@ def _writing(workload: Workload, out: Path, name: str, argv: Sequence[str | Path
         os.sync()  # Or this command's sync would pay for freeing the last one's blocks.
         page_cache.warm(workload)
 
-    return replace(_reading(workload, name, argv), prepare=prepare)
+    # A virtual machine takes seconds to get back memory that it has not used lately. That slows
+    # the first rounds of whichever command starts, so the median needs several.
+    return replace(_reading(workload, name, argv), prepare=prepare, least_rounds=7)

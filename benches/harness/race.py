@@ -61,7 +61,7 @@ class Track:
 
     def race(self, benchmark: BenchmarkFixture, ours: Command, *rivals: Command) -> list[Timing]:
         """One timing for each command, in the order given. `benchmark` records `ours`."""
-        rounds = self._rounds_for(self._sample(ours))
+        rounds = self._rounds_for(ours, self._sample(ours))
         timings: list[Timing] = []
         due: list[list[tuple[Command, Timing]]] = [[] for _ in range(rounds)]
         for rival in rivals:
@@ -84,7 +84,7 @@ class Track:
             return self._slow[rival.name], 0
         first = self._sample(rival)
         kept = [first] if first.seconds > SLOW_SECONDS else []
-        return Timing(rival.name, kept), self._rounds_for(first) - len(kept)
+        return Timing(rival.name, kept), self._rounds_for(rival, first) - len(kept)
 
     def _drive(
         self, benchmark: BenchmarkFixture, ours: Command, due: list[list[tuple[Command, Timing]]]
@@ -106,8 +106,9 @@ class Track:
         )
         return own
 
-    def _rounds_for(self, sample: Sample) -> int:
-        return max(1, min(self._max_rounds, round(SECONDS_PER_COMMAND / sample.seconds)))
+    def _rounds_for(self, command: Command, sample: Sample) -> int:
+        rounds = max(command.least_rounds, round(SECONDS_PER_COMMAND / sample.seconds))
+        return max(1, min(self._max_rounds, rounds))
 
     def _sample(self, command: Command) -> Sample:
         command.prepare()
