@@ -52,7 +52,9 @@ class Search:
         finer = self._detector.finer()
         candidates = [
             self.with_best_scale("Other anchor sizes", {}),
-            self.with_best_scale("A finer level", finer) if finer else None,
+            self.with_best_scale("An extra feature map with a higher resolution", finer)
+            if finer
+            else None,
             self.larger_input(lambda coverage: coverage.covered >= _WELL_COVERED * coverage.boxes),
         ]
         options, covered = [], self.before.covered

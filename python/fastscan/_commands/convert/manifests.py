@@ -194,7 +194,7 @@ def _one_for_each_split(paths: list[str]) -> dict[str, str]:
         if (other := first.setdefault((folder_of(path), split), path)) != path:
             raise InputError(
                 f"{printable(other)} and {printable(path)} both list the images of the {split} "
-                "split. Give the lists to use as SOURCE"
+                "split. Choose one list for each split, and give their paths as SOURCE"
             )
     return {path: split for (_, split), path in first.items()}
 
@@ -211,6 +211,7 @@ def export_notes(folders: list[str]) -> dict[str, Any]:
                 }
             except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
                 raise InputError(
-                    f"{printable(path)} is not in the format that convert writes. Remove the file"
+                    f"{printable(path)} should describe an export by `convert --to`, but it is "
+                    "damaged. Export the dataset again, or move that file away"
                 ) from None
     return {"upright": False, "splits": []}

@@ -51,7 +51,7 @@ const facets = {
   split: new Facet("split", "Split"),
   class: new Facet("class", "Class"),
   rule: new Facet("rule", "Findings"),
-  size: new Facet("size", "Box size (√area, pixels)"),
+  size: new Facet("size", "Box size (√area, px)"),
   boxes: new Facet("boxes", "Boxes per image"),
 };
 let findings = { state: "running", rules: [] };

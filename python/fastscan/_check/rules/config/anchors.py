@@ -144,7 +144,8 @@ def _fix_for_tiny_boxes(split: ScannedSplit, detector: Detector) -> str:
     "from it. For comparison, this applies to 22% to 40% of COCO's boxes with the standard "
     "models. CenterNet predicts only one box size for each cell, so it cannot predict two "
     "boxes in one cell.",
-    fix="Change the anchor scale, add a finer feature level, or increase the model's input size.",
+    fix="Change the anchor scale, add a feature map with a higher resolution, or increase the "
+    "model's input size.",
     symptoms=[*zero_score(4), Symptom("small objects are not detected")],
     needs=[needs.CONFIG],
     requires=needs.A_MODEL,
@@ -201,14 +202,15 @@ def _fix_for_poor_coverage(split: ScannedSplit, detector: Detector) -> str:
     options = search.for_coverage()
     if not options:
         return (
-            "fastscan tried other anchor scales, a finer feature level and larger inputs, but "
-            "none of them covers many more boxes. If the boxes are long and thin, change "
-            f"aspect_ratios. Otherwise, {_TILES}."
+            "fastscan tried other anchor scales, a feature map with a higher resolution and "
+            "larger inputs, but none of them covers many more boxes. If the boxes are long and "
+            f"thin, change aspect_ratios. Otherwise, {_TILES}."
         )
     lines = [
         f"In a sample of {before.boxes:,} boxes, {_share(before.covered, before.boxes)} have an "
-        "anchor with an IoU of at least 0.5. Replace the old values with "
-        f"{'one set of ' if len(options) > 1 else ''}the values below. {_NOT_ACCURACY}"
+        "anchor with an IoU of at least 0.5. To cover more boxes with such an anchor, make "
+        f"{'one of the changes' if len(options) > 1 else 'the change'} below in the model's "
+        f"settings. {_NOT_ACCURACY}"
     ]
     for option in options:
         lines.append(f"  {option.title} (covers {_share(option.trial.covered, before.boxes)}):")

@@ -98,8 +98,8 @@ def duplicate_source_id(split: ScannedSplit) -> Verdicts:
         violations = violations_from(
             tally,
             f"{COUNT} {HAVE} {what}.",
-            "The images are duplicated too, so fix duplicate-image first. New ids would only "
-            "hide that problem."
+            "These records also contain the same image. Remove the copies first, as the finding "
+            "duplicate-image describes. New ids would only hide the copies."
             if same_images
             else "Give every image a unique number as its id.",
             detail=twin_detail(split.summary),
