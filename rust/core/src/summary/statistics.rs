@@ -74,7 +74,8 @@ impl Statistics {
     pub fn add(&mut self, record: &Record, settings: &Settings) {
         let (view, keep) = (&record.view, settings.keep());
         self.add_size(record.place, view.payload, || record.example());
-        if !view.has_box_keys() {
+        // A comparison lists no keys.
+        if !view.has_box_keys() && !settings.contents {
             self.add_other_keys(record);
         }
         match view.layout_index {

@@ -63,9 +63,10 @@ pub fn excerpt(
 
     start_scan(&mut output, frame, &scan, means_only);
     let origin = (across.start * unit.0, down.start * unit.1);
-    let mut bits = Bits { output, word: 0, count: 0 };
+    let mut bits = Bits::default();
     copy_blocks(&mut bits, &scan, &coded, &starts, (across, down), means_only)?;
-    Some(Excerpt { jpeg: bits.finish(), origin })
+    bits.finish(&mut output);
+    Some(Excerpt { jpeg: output, origin })
 }
 
 /// Along one axis: the coded units that cover `pixels`, with one more at each end, and their pixels.
@@ -132,12 +133,13 @@ fn copy_blocks(
                 if !is_wanted {
                     continue;
                 }
-                bits.put_difference(read[member].wrapping_sub(written[member]))?;
+                let (code, length) = code_of(read[member].wrapping_sub(written[member]))?;
                 written[member] = read[member];
                 if means_only {
-                    bits.put(0, 1);
+                    bits.put(code << 1, length + 1);
                     continue;
                 }
+                bits.put(code, length);
                 // A block ends where the next one starts, unless the padding of a restart follows.
                 let end = match starts.get(first + block + 1) {
                     Some(&next) if until_restart > 0 => next,
@@ -150,48 +152,32 @@ fn copy_blocks(
     Some(())
 }
 
-/// Coded data on its way into a JPEG. The lowest `count` bits of `word` are not yet written.
+/// The bits that state a block's difference in the excerpt, and how many they are.
+fn code_of(difference: i16) -> Option<(u32, u32)> {
+    let size = i16::BITS - difference.checked_abs()?.leading_zeros();
+    let value = (difference - i16::from(difference < 0)) as u32 & ((1 << size) - 1);
+    Some((size << size | value, SIZE_BITS + size))
+}
+
+/// Coded data on its way into a JPEG. The lowest `count` bits of `word` are not yet in `bytes`.
+#[derive(Default)]
 struct Bits {
-    output: Vec<u8>,
+    bytes: Vec<u8>,
     word: u64,
     count: u32,
 }
 
 impl Bits {
-    /// At most 32 bits.
-    #[inline]
+    /// From 1 to 32 bits. The number of bytes that they complete cannot be predicted, so a whole
+    /// word is written, and the rest is taken back.
+    #[inline(always)]
     fn put(&mut self, value: u32, count: u32) {
         self.word = self.word << count | u64::from(value);
         self.count += count;
-        if self.count < 32 {
-            return;
-        }
-        let bytes = ((self.word >> (self.count - 32)) as u32).to_be_bytes();
-        if bytes.iter().all(|&byte| byte != 0xff) {
-            self.output.extend_from_slice(&bytes);
-            self.count -= 32;
-        } else {
-            self.write_bytes();
-        }
-    }
-
-    /// A byte of all ones would start a marker, unless a zero follows it.
-    fn write_bytes(&mut self) {
-        while self.count >= 8 {
-            self.count -= 8;
-            let byte = (self.word >> self.count) as u8;
-            self.output.push(byte);
-            if byte == 0xff {
-                self.output.push(0);
-            }
-        }
-    }
-
-    fn put_difference(&mut self, difference: i16) -> Option<()> {
-        let size = i16::BITS - difference.checked_abs()?.leading_zeros();
-        let value = (difference - i16::from(difference < 0)) as u32 & ((1 << size) - 1);
-        self.put(size << size | value, SIZE_BITS + size);
-        Some(())
+        let complete = self.bytes.len() + self.count as usize / 8;
+        self.bytes.extend_from_slice(&(self.word << (u64::BITS - self.count)).to_be_bytes());
+        self.bytes.truncate(complete);
+        self.count %= 8;
     }
 
     fn copy(&mut self, data: &[u8], range: Range<u32>) {
@@ -201,10 +187,16 @@ impl Bits {
         }
     }
 
-    fn finish(mut self) -> Vec<u8> {
+    fn finish(mut self, output: &mut Vec<u8>) {
         self.put(0x7f, 7);
-        self.write_bytes();
-        self.output.extend([0xff, END_OF_IMAGE]);
-        self.output
+        // A byte of all ones would start a marker, unless a zero follows it.
+        let mut start = 0;
+        for at in memchr::memchr_iter(0xff, &self.bytes) {
+            output.extend_from_slice(&self.bytes[start..=at]);
+            output.push(0);
+            start = at + 1;
+        }
+        output.extend_from_slice(&self.bytes[start..]);
+        output.extend([0xff, END_OF_IMAGE]);
     }
 }
