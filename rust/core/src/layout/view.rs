@@ -55,7 +55,7 @@ impl<'a> View<'a> {
     }
 
     #[inline(always)]
-    fn slot(&self, slot: u8) -> List<'a> {
+    pub fn slot(&self, slot: u8) -> List<'a> {
         match self.slots.feature(slot, self.payload) {
             Some(feature) => List::parse_with_quirks(feature, &self.quirks),
             None => List::None,
@@ -73,9 +73,10 @@ impl<'a> View<'a> {
         self.slots.present()
     }
 
-    pub fn has_watched(&self, position: usize) -> bool {
-        let slot = self.layout.and_then(|resolved| resolved.watched.get(position));
-        slot.is_some_and(|&slot| self.slots.feature(slot, self.payload).is_some())
+    /// The slot of the layout's watched key at `position`, if the record has that key.
+    pub fn watched_slot(&self, position: usize) -> Option<u8> {
+        let slot = *self.layout?.watched.get(position)?;
+        self.slots.feature(slot, self.payload).map(|_| slot)
     }
 
     /// Whether the record's layout watches this key.
@@ -96,14 +97,6 @@ impl<'a> View<'a> {
         let [crowds, weights] =
             self.layout.map_or([UNUSED; 2], |resolved| resolved.crowds_and_weights);
         [self.slot(crowds), self.slot(weights)]
-    }
-
-    /// The list of the layout's watched key at `position`.
-    #[inline(always)]
-    pub fn watched_at(&self, position: usize) -> List<'a> {
-        self.layout
-            .and_then(|resolved| resolved.watched.get(position))
-            .map_or(List::None, |&slot| self.slot(slot))
     }
 
     /// Each watched key of the layout, with its list.

@@ -399,12 +399,15 @@ fn hash_other_features(record: &Record) -> u16 {
 
 /// A sum, so that the order of the boxes does not matter.
 fn hash_annotations(record: &Record) -> u32 {
-    let hashes = record.boxes.iter().zip(record.classes()).map(|(corners, (id, text))| {
-        let words = corners.0.iter().map(|value| u64::from(value.to_bits()));
-        let mix = |hash: u64, word: u64| {
-            (hash ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
-        };
-        XxHash3_64::oneshot(text.unwrap_or_default()) ^ words.fold(id.unwrap_or(0) as u64, mix)
-    });
-    hashes.fold(0, u64::wrapping_add) as u32
+    let mix = |hash: u64, word: u32| {
+        (hash ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
+    };
+    let (mut ids, mut texts) = record.ids_and_texts();
+    let mut sum = 0u64;
+    for corners in record.boxes {
+        let numbers =
+            corners.0.map(f32::to_bits).into_iter().fold(ids.next().unwrap_or(0) as u64, mix);
+        sum = sum.wrapping_add(XxHash3_64::oneshot(texts.next().unwrap_or_default()) ^ numbers);
+    }
+    sum as u32
 }

@@ -191,12 +191,12 @@ impl<'a> Record<'a> {
     /// Combines a hash of each of the record's images, in order. None if they hold no bytes.
     #[inline]
     pub fn hash_images(&self, hash: impl Fn(&[u8]) -> u128) -> Option<u128> {
-        let images = || self.view.list(Role::Image).bytes();
+        let images = self.view.list(Role::Image).bytes();
         let combine = |earlier: u128, next: u128| {
             twox_hash::XxHash3_128::oneshot([earlier, next].map(u128::to_le_bytes).as_flattened())
         };
-        images().find(|bytes| !bytes.is_empty())?;
-        images().map(hash).reduce(combine)
+        images.clone().find(|bytes| !bytes.is_empty())?;
+        images.map(hash).reduce(combine)
     }
 
     pub fn has_several_images(&self) -> bool {

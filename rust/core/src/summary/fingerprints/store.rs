@@ -114,7 +114,9 @@ impl<const LIMIT: usize> FingerprintStore<LIMIT> {
         let shares: Vec<_> =
             self.batches.chunks(self.batches.len() / (2 * threads + 1) + 1).collect();
         let sorted = parallel::map(shares.len(), threads, |share| {
-            let mut buckets = [const { Vec::new() }; BUCKETS];
+            let count: usize = shares[share].iter().map(|batch| batch.stored.len()).sum();
+            let expected = (count + count / 8) / BUCKETS;
+            let mut buckets: [_; BUCKETS] = std::array::from_fn(|_| Vec::with_capacity(expected));
             for (number, batch) in (0u32..).zip(shares[share]) {
                 for (index, stored) in (0u16..).zip(&batch.stored) {
                     if let Some(bits) = key(&stored.hashes).map(&spread) {

@@ -39,6 +39,14 @@ struct Shape {
     lists: Vec<(Kind, Length)>,
 }
 
+/// A watched key that the record has, with all that the work for each record needs to know of it.
+struct Stored {
+    position: usize,
+    slot: u8,
+    per_object: bool,
+    holds_masks: bool,
+}
+
 /// Each tally counts boxes.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -48,7 +56,7 @@ pub struct Shapes {
     current: Shape,
     /// Which keys the record before had, and which of the watched ones those are.
     #[serde(skip)]
-    present: (u64, Vec<usize>),
+    present: (u64, Vec<Stored>),
     #[serde(skip)]
     previous: usize,
 }
@@ -63,24 +71,31 @@ impl Shapes {
         let layout = view.layout_index.unwrap_or(0);
         let mut changed = current.has_boxes != (boxes > 0);
         current.has_boxes = boxes > 0;
+        let holds_masks = |watched: &Watched| Some(&*watched.key) == resolved.key(Role::Mask);
         // Records mostly have the keys of the one before, and few of the watched ones.
         if (present.0, current.layout) != (view.present(), layout) {
-            let stored = (0..resolved.layout.watched.len()).filter(|&at| view.has_watched(at));
+            let stored =
+                resolved.layout.watched.iter().enumerate().filter_map(|(position, watched)| {
+                    let (slot, per_object) = (view.watched_slot(position)?, watched.per_object);
+                    Some(Stored { position, slot, per_object, holds_masks: holds_masks(watched) })
+                });
             *present = (view.present(), stored.collect());
             current.lists = vec![(Kind::None, Length::Empty); resolved.layout.watched.len()];
             (current.layout, changed) = (layout, true);
         }
-        for &position in &present.1 {
-            let (watched, list) = (&resolved.layout.watched[position], view.watched_at(position));
-            let shape = (list.kind(), Length::of(entries(record, watched, list), watched, boxes));
+        for &Stored { position, slot, per_object, holds_masks } in &present.1 {
+            let list = view.slot(slot);
+            let shape =
+                (list.kind(), Length::of(entries(record, holds_masks, list), per_object, boxes));
             changed |= std::mem::replace(&mut current.lists[position], shape) != shape;
         }
         if changed {
             *previous = table.position(current, || current.clone());
         }
         table.value_at(*previous).add(record.place, boxes as u64, keep, || {
-            let length =
-                |(watched, list)| entries(record, watched, list).unwrap_or(list.count()) as u64;
+            let length = |(watched, list)| {
+                entries(record, holds_masks(watched), list).unwrap_or(list.count()) as u64
+            };
             let lengths = view.watched().map(length).collect();
             record.example().with(Detail::Lengths { boxes: boxes as u64, lengths })
         });
@@ -89,24 +104,21 @@ impl Shapes {
 
 /// Floats under the masks' key count as whole masks, and as `None` if they do not divide.
 #[inline(always)]
-fn entries(record: &Record, watched: &Watched, list: List) -> Option<usize> {
-    let mask_key = || record.view.layout().and_then(|layout| layout.key(Role::Mask));
+fn entries(record: &Record, holds_masks: bool, list: List) -> Option<usize> {
     match (list, record.mask_list) {
-        (List::Floats(_), List::Floats(_)) if Some(&*watched.key) == mask_key() => {
-            record.mask_count
-        }
+        (List::Floats(_), List::Floats(_)) if holds_masks => record.mask_count,
         _ => Some(list.count()),
     }
 }
 
 impl Length {
     #[inline(always)]
-    fn of(entries: Option<usize>, watched: &Watched, boxes: usize) -> Self {
+    fn of(entries: Option<usize>, per_object: bool, boxes: usize) -> Self {
         match entries {
             None => Self::Shapeless,
             Some(0) => Self::Empty,
-            Some(1) if !watched.per_object => Self::One,
-            Some(_) if !watched.per_object || boxes == 0 => Self::Many,
+            Some(1) if !per_object => Self::One,
+            Some(_) if !per_object || boxes == 0 => Self::Many,
             Some(count) if count == boxes => Self::Each(1),
             Some(count) if count < boxes => Self::Fewer,
             Some(count) if count % boxes == 0 => Self::Each((count / boxes) as u32),
