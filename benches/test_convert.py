@@ -28,7 +28,8 @@ def _convert(name: str, source: Path, out: Path, images: int, objects: int) -> C
 
     argv = [FASTSCAN, "convert", source, "--out", out, "--json", "--no-decode"]
     prepare = partial(_clear, out)
-    return Command(f"{name}: fastscan convert", argv, prepare, verify, (0, DATA_HAS_ERRORS))
+    statuses = (0, DATA_HAS_ERRORS)
+    return Command(f"{name}: fastscan convert", argv, prepare, verify, statuses, least_rounds=5)
 
 
 def test_convert_csv(bench: Bench) -> None:

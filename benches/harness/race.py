@@ -11,6 +11,8 @@ from harness.process import Launch, Run
 
 SECONDS_PER_COMMAND = 6
 MAX_ROUNDS = 21
+# One disturbed run cannot decide the median of three.
+LEAST_OWN_ROUNDS = 3
 # A peer that is slower than this needs no warm-up, and is measured once for all cases.
 SLOW_SECONDS = 1.5
 
@@ -61,7 +63,7 @@ class Track:
 
     def race(self, benchmark: BenchmarkFixture, ours: Command, *rivals: Command) -> list[Timing]:
         """One timing for each command, in the order given. `benchmark` records `ours`."""
-        rounds = self._rounds_for(ours, self._sample(ours))
+        rounds = self._rounds_for(ours, self._sample(ours), LEAST_OWN_ROUNDS)
         timings: list[Timing] = []
         due: list[list[tuple[Command, Timing]]] = [[] for _ in range(rounds)]
         for rival in rivals:
@@ -106,9 +108,9 @@ class Track:
         )
         return own
 
-    def _rounds_for(self, command: Command, sample: Sample) -> int:
-        rounds = max(command.least_rounds, round(SECONDS_PER_COMMAND / sample.seconds))
-        return max(1, min(self._max_rounds, rounds))
+    def _rounds_for(self, command: Command, sample: Sample, least: int = 1) -> int:
+        rounds = max(least, command.least_rounds, round(SECONDS_PER_COMMAND / sample.seconds))
+        return min(self._max_rounds, rounds)
 
     def _sample(self, command: Command) -> Sample:
         command.prepare()
