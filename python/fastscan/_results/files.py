@@ -38,6 +38,8 @@ class Damage(Frozen):
     message: str
     tensorflow_error: str | None
     """The error that TensorFlow raises here, or None if it stops without an error."""
+    _content: str = ""
+    """What a file that is not a TFRecord file contains, such as `git-lfs`."""
 
 
 class File(Frozen):

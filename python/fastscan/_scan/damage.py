@@ -64,6 +64,7 @@ def describe_damage(raw: wire.Damage, compression: str = "none") -> Damage:
         bytes=raw["bytes"],
         message=message,
         tensorflow_error=error,
+        _content=raw["detail"] if raw["kind"] == "not-tfrecord" else "",
     )
 
 

@@ -53,12 +53,6 @@ def _is_foreign(file: File) -> bool:
     return bool(file.damage) and file.damage[0].kind == "not-tfrecord"
 
 
-def _content_kind(damage: Damage) -> str:
-    """Return the key in `CONTENTS` of the description that the damage's message quotes."""
-    kinds = [kind for kind, description in CONTENTS.items() if description in damage.message]
-    return max(kinds, key=lambda kind: len(CONTENTS[kind]), default="binary")
-
-
 def _at_damage(split: ScannedSplit, first: Damage) -> Reactions:
     if first.tensorflow_error is None:
         return split.reactions("file.cut-silently")
@@ -184,7 +178,7 @@ def _damage(split: ScannedSplit, files: list[File]) -> Violation:
 @each_split
 def not_tfrecord(split: ScannedSplit) -> Verdicts:
     for file in filter(_is_foreign, split.files):
-        kind = _content_kind(file.damage[0])
+        kind = file.damage[0]._content
         yield Violation(
             message=f"{COUNT} {ARE} not in TFRecord format. "
             f"{by_count('It contains', 'Each contains')} {CONTENTS[kind]}.",
