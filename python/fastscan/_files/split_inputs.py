@@ -100,7 +100,7 @@ def _from_names(paths: list[str]) -> list[str]:
         here = os.path.join(os.getcwd(), "")
         paths = [path.removeprefix(here) for path in paths]
     # The thousands of shards of a set differ only in their numbers.
-    digits = re.compile("[0-9]+")
+    digits = re.compile(r"\d+")
     paths = [digits.sub("0", name) for name in without_shared_folders(paths)]
     distinct = list(dict.fromkeys(paths))
     if len(distinct) < 2:
