@@ -15,13 +15,8 @@ from fastscan._results.files import Location
 from fastscan._results.record import Record
 from fastscan._scan.damage import HEADER_BYTES
 from fastscan._scan.key_patterns import as_list
-from fastscan._scan.records import (
-    RecordReader,
-    describe_record_counts,
-    new_fetcher,
-    record_of,
-    valid_record,
-)
+from fastscan._scan.record_counts import describe_record_counts
+from fastscan._scan.records import RecordReader, new_fetcher, record_of, valid_record
 from fastscan._scan.scanner import Scanner
 from fastscan._words import printable
 

@@ -16,10 +16,10 @@ from fastscan._results.files import Damage
 from fastscan._results.frozen import Frozen
 from fastscan._results.record import Record
 from fastscan._scan.box_formats import BoxFormat, box_format_json
-from fastscan._scan.damage import describe_damage, describe_files, not_an_example
+from fastscan._scan.damage import describe_damage, not_an_example
 from fastscan._scan.key_patterns import as_list, describe_absent_key, is_glob, matches
 from fastscan._scan.scanner import Scanner, settings_json
-from fastscan._words import counted, encoded, listed, printable, quoted
+from fastscan._words import encoded, quoted
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -35,7 +35,6 @@ set_fields = vars(Frozen)["__dict__"].__set__
 # A sample of the first records ends at whichever of these limits it reaches first.
 SAMPLE_RECORDS = 1000
 SAMPLE_BYTES = 32 << 20
-_FILES_LISTED = 5
 
 
 class OtherPayload(Record):
@@ -209,27 +208,6 @@ def describe_absent_keys(scanner: Scanner, inputs: list[Input], patterns: list[s
         return []
     subject = f"none of the first {count:,} records" if count > 1 else "no record that was sampled"
     return [describe_absent_key(name, sorted(known), subject) for name in absent]
-
-
-def describe_record_counts(scanner: Scanner, inputs: list[Input]) -> str:
-    """Say how many records each file has, and that they are numbered from 0."""
-    numbering = "Records are numbered from 0"
-    if any(found.is_pipe for found in inputs):
-        return f"{numbering} in each file."
-    files = describe_files(scanner.scan(inputs, fast=True))
-    counts = [counted(file.records, "intact record" if file.damage else "record") for file in files]
-    if len(files) == 1:
-        has_last = files[0].records and not files[0].damage
-        last = f", so the last one is {files[0].records - 1}" if has_last else ""
-        return f"The file has {counts[0]}. {numbering}{last}."
-    parts = [
-        f"{printable(file.path)} has {count}" for file, count in zip(files, counts, strict=True)
-    ]
-    if len(files) > _FILES_LISTED:
-        most = max(file.records for file in files[_FILES_LISTED - 1 :])
-        others = len(files) - _FILES_LISTED + 1
-        parts[_FILES_LISTED - 1 :] = [f"the other {others:,} files have at most {most:,} each"]
-    return f"{numbering} in each file: {listed(parts, _FILES_LISTED)}."
 
 
 def iterate(

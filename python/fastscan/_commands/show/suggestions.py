@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from fastscan._commands.show.select import Selection
 from fastscan._nearest import nearest_name
-from fastscan._scan.records import describe_record_counts, sample_records
+from fastscan._scan.record_counts import describe_record_counts
+from fastscan._scan.records import sample_records
 from fastscan._words import listed, quoted
 
 if TYPE_CHECKING:
